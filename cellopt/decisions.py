@@ -1,0 +1,33 @@
+"""What the optimizer did, or why it did not."""
+
+import ast
+from types import CodeType
+from typing import NamedTuple
+
+
+class Decision(NamedTuple):
+    line: int
+    column: int  # the site's `col_offset`: zero-based, in UTF-8 bytes
+    function: str  # qualified name of the function that holds the site
+    kind: str  # "closure", "generator", "comprehension", "entry", "box" or "function"
+    rewrite: str  # the name of a pass
+    applied: bool
+    reason: str
+
+
+class Change(NamedTuple):
+    """One outermost function, before and after."""
+
+    function: str
+    before: ast.AST
+    after: ast.AST
+    plain_code: CodeType
+    code: CodeType
+
+
+class Failure(NamedTuple):
+    """A fault in a pass. The function it names stays plain."""
+
+    function: str
+    line: int
+    error: str

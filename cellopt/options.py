@@ -1,0 +1,14 @@
+"""The settings that decide what code the optimizer produces."""
+
+PASSES = ("fuse", "inline", "lift", "sink", "slots", "dead", "constants", "defaults", "entry", "signatures")
+
+
+class Options:
+    """A plain class, because a cached start must not pay for importing `dataclasses`."""
+
+    def __init__(self, disable: "frozenset[str]" = frozenset(), rewrite_signatures: bool = False) -> None:
+        for name in sorted(disable):
+            if name not in PASSES:
+                raise ValueError(f"unknown pass {name!r}; the passes are {', '.join(PASSES)}")
+        self.disable = disable
+        self.rewrite_signatures = rewrite_signatures

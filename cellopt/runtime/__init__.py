@@ -1,0 +1,1 @@
+"""What optimized code needs when it is loaded and while it runs."""
