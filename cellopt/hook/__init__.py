@@ -1,0 +1,1 @@
+"""The import hook and the runner: all that a cached start loads."""
