@@ -1,0 +1,148 @@
+"""Optimized code on disk.
+
+An entry is a key, a checksum and a payload, which is `(code, links, rewrites by pass)` marshalled. It is written under
+another name and then renamed, and whatever does not check out is a miss.
+"""
+
+import _imp
+import os
+import sys
+from _frozen_importlib_external import cache_from_source
+from _io import open_code
+
+from cellopt import __version__
+from cellopt.hook import PACKAGE_FOLDER
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cellopt.options import Options
+
+Variant = tuple[tuple[str, ...], bool]
+
+# In the name of every file we write, those left behind by a killed process too.
+MARK = ".cellopt-"
+_DIGEST_SIZE = 8
+_editions: dict[Variant, tuple[str, bytes]] = {}
+
+
+def variant_of(options: "Options") -> Variant:
+    """`options` as values that can be compared, hashed and marshalled."""
+    return tuple(sorted(options.disable)), options.rewrite_signatures
+
+
+def has_columns() -> bool:
+    """False under `-X no_debug_ranges`."""
+    return next(iter(compile("0", "", "eval").co_positions()))[2] is not None
+
+
+class Entry:
+    """The place in the cache for `source`, read from the file `source_path`."""
+
+    def __init__(self, source_path: str, source: bytes, variant: Variant) -> None:
+        suffix, edition = _editions.get(variant) or _editions.setdefault(variant, _edition(variant))
+        self.source_path = source_path
+        self.path = cache_from_source(source_path).removesuffix(".pyc") + suffix
+        self.key = edition + _digest(source)
+
+    @property
+    def private_path(self) -> str:
+        """Where the entry goes when `path` cannot be written."""
+        return private_prefix(os.path.dirname(self.source_path)) + os.path.basename(self.path)
+
+    def read(self, *, private: bool = True) -> bytes | None:
+        """The payload, if a sound one is beside the source or, where `private` allows, in the per-user folder."""
+        return self._read(self.path, False) or (self._read(self.private_path, True) if private else None)
+
+    def write(self, payload: bytes) -> bool:
+        """Store `payload`, in the per-user folder if need be. False if there is no place for it."""
+        try:
+            self.write_shared(payload)
+        except OSError:
+            return self._write_private(payload)
+        return True
+
+    def write_shared(self, payload: bytes) -> None:
+        os.makedirs(os.path.dirname(self.path), exist_ok=True)
+        # As with a `.pyc`, whoever may not read the source may not read its code.
+        _replace(self.path, self._sealed(payload), os.stat(self.source_path).st_mode & 0o666 | 0o200)
+
+    def _sealed(self, payload: bytes) -> bytes:
+        return self.key + _digest(payload) + payload
+
+    def _write_private(self, payload: bytes) -> bool:
+        folder = private_folder()
+        if not os.path.isabs(folder):  # there is no home
+            return False
+        try:
+            os.makedirs(folder, 0o700, exist_ok=True)
+            if not _is_ours_alone(os.stat(folder)):
+                return False
+            _replace(self.private_path, self._sealed(payload), 0o600)
+        except OSError:
+            return False
+        return True
+
+    def _read(self, path: str, private: bool) -> bytes | None:
+        try:
+            if private and not _is_ours_alone(os.stat(os.path.dirname(path))):
+                return None
+            with open_code(path) as file:
+                # The open file is checked as well, in case the folder was swapped after the look at it.
+                if private and not _is_ours_alone(os.fstat(file.fileno())):
+                    return None
+                data = file.read()
+        except OSError:
+            return None
+        payload = data[len(self.key) + _DIGEST_SIZE :]
+        return payload if data.startswith(self.key + _digest(payload)) else None
+
+
+def private_folder() -> str:
+    base = os.environ.get("LOCALAPPDATA" if os.name == "nt" else "XDG_CACHE_HOME", "")
+    return os.path.join(base if os.path.isabs(base) else os.path.expanduser("~/.cache"), "cellopt")
+
+
+def private_prefix(source_folder: str) -> str:
+    """How the paths of the per-user entries for the sources in one folder begin."""
+    return os.path.join(private_folder(), _digest(os.fsencode(os.path.abspath(source_folder))).hex() + "-")
+
+
+def _is_ours_alone(status: os.stat_result) -> bool:
+    # Windows has no such bits; there the folder is inside the user's profile.
+    return os.name == "nt" or (status.st_uid == os.geteuid() and not status.st_mode & 0o022)
+
+
+def _replace(path: str, data: bytes, mode: int) -> None:
+    partial = f"{path}.{os.urandom(6).hex()}"
+    file = open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode))
+    try:
+        with file:
+            file.write(data)
+        os.replace(partial, path)
+    except BaseException:
+        os.unlink(partial)
+        raise
+
+
+def _digest(data: bytes) -> bytes:
+    return _imp.source_hash(0, data)  # SipHash, as in a hash-based `.pyc`
+
+
+def _edition(variant: Variant) -> tuple[str, bytes]:
+    """The end of an entry's name, which keeps apart what is used side by side, and the start of its key."""
+    name = _digest(repr((variant, getattr(sys, "abiflags", ""), has_columns())).encode()).hex()[:8]
+    # A checkout changes without a new version. Installed copies leave out the times, which images do not preserve.
+    in_checkout = os.path.exists(os.path.join(PACKAGE_FOLDER, os.pardir, "setup.cfg"))
+    key = __version__, sys.version, sys.flags.optimize, name, variant, sorted(_own_files(PACKAGE_FOLDER, in_checkout))
+    return f"{MARK}{name}.pyc", _digest(repr(key).encode())
+
+
+def _own_files(folder: str, with_times: bool) -> list[tuple[str, int, int]]:
+    files = []
+    for item in os.scandir(folder) if os.path.isdir(folder) else ():  # not a folder when we run from a zip
+        if item.name.endswith(".py") and item.is_file():
+            status = item.stat()
+            files.append((item.name, status.st_size, status.st_mtime_ns if with_times else 0))
+        elif item.name not in ("__pycache__", "cli") and item.is_dir():
+            files += _own_files(item.path, with_times)
+    return files

@@ -1,0 +1,210 @@
+"""Starts a program as `python` would: `Modules/main.c` and `Python/pythonrun.c` in CPython are the model."""
+
+import builtins
+import os
+import sys
+from _frozen_importlib import BuiltinImporter, FrozenImporter
+from _frozen_importlib_external import PathFinder, SourceFileLoader, SourcelessFileLoader
+from _io import open_code
+
+from cellopt.hook import finder, hide_own_frames
+from cellopt.hook.loader import optimize_code
+from cellopt.hook.settings import Settings, parse_flags
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import CodeType, TracebackType
+    from typing import Any
+
+
+def parse(argv: list[str]) -> tuple[Settings, list[str]]:
+    """Split the arguments of `run` into settings and a target: a path, `-m module` or `-c code`, then its arguments."""
+    settings, target = parse_flags(argv)
+    if not target:
+        raise ValueError("give a script, a folder, a zip file, -m MODULE or -c CODE")
+    if target[0][:2] in ("-m", "-c"):
+        if target[0][2:]:
+            target[:1] = target[0][:2], target[0][2:]
+        elif len(target) == 1:
+            raise ValueError(f"{target[0]} needs an argument")
+    elif target[0].startswith("-"):
+        raise ValueError(f"unknown option {target[0]}")
+    return settings, target
+
+
+def run(settings: Settings, target: list[str]) -> None:
+    """Run `target` as `__main__`, with the hook on here and in child processes. The program's errors pass through."""
+    finder.install(settings)
+    settings.export()
+    namespace = _new_main()
+    try:
+        if target[0] == "-m":
+            _enter(["-m", *target[2:]], os.getcwd())
+            _run_module(target[1], alter_argv=True)
+        elif target[0] == "-c":
+            _enter(["-c", *target[2:]], "")
+            exec(_command_code(target[1], settings), namespace)
+        else:
+            _run_path(target, settings, namespace)
+    except SystemExit:
+        raise
+    except BaseException as error:
+        _show_without_runner(error, namespace)
+        raise
+    _forget_file(namespace)
+
+
+def optimize_run_path(settings: Settings) -> None:
+    """For a spawn or forkserver worker, which loads the main script through `runpy.run_path` and not by import."""
+    runpy: Any = __import__("runpy")
+    read_plain = runpy._get_code_from_file
+
+    def read_optimized(*args: "Any") -> "Any":
+        found = read_plain(*args)
+        plain = found[0] if isinstance(found, tuple) else found  # older versions add the file's name
+        if plain.co_filename not in args:  # it came from a `.pyc`
+            return found
+        with open_code(plain.co_filename) as file:
+            code = _optimize_main(file.read(), plain, settings)
+        return (code, *found[1:]) if isinstance(found, tuple) else code
+
+    runpy._get_code_from_file = read_optimized
+
+
+def _new_main() -> "dict[str, Any]":
+    main = sys.modules["__main__"] = type(sys)("__main__")
+    namespace = vars(main)
+    namespace["__loader__"] = BuiltinImporter
+    if sys.version_info < (3, 14):
+        namespace["__annotations__"] = {}
+    namespace["__builtins__"] = builtins
+    return namespace
+
+
+def _enter(argv: list[str], folder: str, needed: bool = False) -> None:
+    """Set `sys.argv`, and put `folder` in the place that Python gave to ours on `sys.path`."""
+    sys.argv = argv
+    if not sys.flags.safe_path:
+        sys.path[0] = folder
+    elif needed:
+        sys.path.insert(0, folder)
+    # `python -m` and console scripts import modules that `python app.py` does not. The program may own such a name.
+    loaded = list(sys.modules)
+    late = loaded[loaded.index("site") + 1 :] if "site" in loaded else []
+    for package in {name.partition(".")[0] for name in late} - {"cellopt", "__main__", *sys.builtin_module_names}:
+        own = PathFinder.find_spec(package, sys.path[:1])
+        if own and own.origin and own.origin != getattr(sys.modules.get(package), "__file__", None):
+            if not FrozenImporter.find_spec(package):
+                for name in late:
+                    if name.partition(".")[0] == package:
+                        del sys.modules[name]
+
+
+def _run_module(name: str, alter_argv: bool) -> None:
+    __import__("runpy")._run_module_as_main(name, alter_argv)
+
+
+def _run_path(argv: list[str], settings: Settings, namespace: "dict[str, Any]") -> None:
+    path = os.getcwd() if argv[0] in ("", ".") else argv[0]
+    if not os.path.isabs(path):
+        path = os.path.join(os.getcwd(), path)  # Python does not normalize it
+    if importer := PathFinder._path_importer_cache(path):  # type: ignore[attr-defined]
+        _enter(argv, path, needed=True)
+        if not os.path.isdir(path):
+            _optimize_zipped_main(importer, settings)
+        _run_module("__main__", alter_argv=False)
+        return
+    try:
+        with open_code(path) as file:
+            source = file.read()
+    except OSError as error:
+        print(f"cellopt: can't open file {path!r}: [Errno {error.errno}] {error.strerror}", file=sys.stderr)
+        raise SystemExit(2) from None
+    _enter(argv, os.path.dirname(os.path.realpath(path) if os.path.isfile(path) else path))
+    namespace["__file__"] = path
+    if sys.version_info < (3, 15):
+        namespace["__cached__"] = None
+    code: Any
+    if path.endswith(".pyc"):
+        namespace["__loader__"] = SourcelessFileLoader("__main__", path)
+        code = namespace["__loader__"].get_code("__main__")
+    else:
+        namespace["__loader__"] = SourceFileLoader("__main__", path)
+        code = _optimize_main(source, _compile_main(source, path), settings)
+    try:
+        exec(code, namespace)
+    finally:
+        for stream in "stderr", "stdout":  # so that output comes before the traceback
+            try:
+                getattr(sys, stream).flush()
+            except Exception:
+                pass
+
+
+def _compile_main(source: bytes | str, path: str) -> "CodeType":
+    """A script is compiled on every run, as Python does, so that its warnings show on every run."""
+    if sys.version_info >= (3, 15):
+        return compile(source, path, "exec", dont_inherit=True, module="__main__")
+    return compile(source, path, "exec", dont_inherit=True)
+
+
+def _optimize_main(source: bytes | str, plain: "CodeType", settings: Settings) -> "CodeType":
+    path = plain.co_filename
+    if not settings.selects("__main__", path):
+        return plain
+    return optimize_code(source, plain, settings.options, os.path.realpath(path) if os.path.isfile(path) else None)
+
+
+def _command_code(command: str, settings: Settings) -> "CodeType":
+    source = command + "\n"
+    if sys.version_info >= (3, 14) and command.lstrip("\n")[:1].isspace():
+        source = __import__("textwrap").dedent(source)
+    code = _optimize_main(source, _compile_main(source, "<string>"), settings)
+    if sys.version_info >= (3, 13):  # tracebacks show the lines of the command
+        linecache = __import__("linecache")
+        linecache._register_code(code if hasattr(linecache, "_interactive_cache") else "<string>", source, "<string>")
+    return code
+
+
+def _optimize_zipped_main(importer: "Any", settings: Settings) -> None:
+    """The other modules of an archive stay with `zipimport`, which has nowhere to cache them."""
+
+    def get_code(name: str) -> "CodeType":
+        del importer.get_code
+        try:
+            plain = importer.get_code(name)
+        except BaseException as error:
+            hide_own_frames(error)
+            raise
+        if name != "__main__" or not importer.get_filename(name).endswith(".py"):
+            return plain
+        return _optimize_main(importer.get_data(plain.co_filename), plain, settings)
+
+    importer.get_code = get_code
+
+
+def _forget_file(namespace: "dict[str, Any]") -> None:
+    """Python takes these from a script that has ended, before `atexit` handlers run."""
+    if namespace.get("__spec__") is None:
+        namespace.pop("__file__", None)
+        namespace.pop("__cached__", None)
+
+
+def _show_without_runner(error: BaseException, namespace: "dict[str, Any]") -> None:
+    """Let `error` end the process in Python's own way (status, SIGINT, `-i`), but be shown without our frames."""
+    traceback = hide_own_frames(error)
+    programs_hook = getattr(sys, "excepthook", sys.__excepthook__)
+
+    def show(kind: type[BaseException], shown: BaseException, entries: "TracebackType | None") -> None:
+        sys.excepthook = programs_hook
+        if shown is error:
+            entries = sys.last_traceback = traceback
+            BaseException.with_traceback(error, traceback)
+        try:
+            programs_hook(kind, shown, entries)
+        except BaseException as hooks_error:
+            hide_own_frames(hooks_error)
+            raise
+        _forget_file(namespace)
+
+    sys.excepthook = show
