@@ -4,9 +4,9 @@ import builtins
 import contextlib
 import functools
 import io
+import itertools
 import re
 import textwrap
-import traceback
 import warnings
 from typing import NamedTuple
 
@@ -36,15 +36,21 @@ def optimized(source, disable=(), rewrite_signatures=False):
     return result
 
 
+def traceback_entries(entry):
+    while entry is not None:
+        code = entry.tb_frame.f_code
+        if code.co_filename != __file__:
+            _, end_line, column, end_column = next(itertools.islice(code.co_positions(), entry.tb_lasti // 2, None))
+            yield f"  in {code.co_name} {code.co_filename} {entry.tb_lineno}:{column}-{end_line}:{end_column}"
+        entry = entry.tb_next
+
+
 def describe(error, path=()):
     """One line for each fact that the contract keeps about `error`, its traceback and its chain."""
     if any(error is earlier for earlier in path):
         return ["(cycle)"]
     lines = [f"{type(error).__qualname__}: {error} name={getattr(error, 'name', None)}"]
-    for entry in traceback.extract_tb(error.__traceback__):
-        if entry.filename != __file__:
-            span = f"{entry.lineno}:{entry.colno}-{entry.end_lineno}:{entry.end_colno}"
-            lines.append(f"  in {entry.name} {entry.filename} {span}")
+    lines += traceback_entries(error.__traceback__)
     if error.__suppress_context__:
         lines.append("  context suppressed")
     linked = [("cause", error.__cause__), ("context", error.__context__)]
