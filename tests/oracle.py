@@ -6,6 +6,7 @@ import functools
 import io
 import itertools
 import re
+import sys
 import textwrap
 import warnings
 from typing import NamedTuple
@@ -16,6 +17,8 @@ from cellopt.runtime.link import link
 
 FILENAME = "<sample>"
 ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+# Once 3.11 has warmed up a function, it reports an unbound local at the load or store before it.
+UNBOUND_POSITION_DRIFTS = sys.version_info < (3, 12)
 
 
 class Outcome(NamedTuple):
@@ -51,6 +54,8 @@ def describe(error, path=()):
         return ["(cycle)"]
     lines = [f"{type(error).__qualname__}: {error} name={getattr(error, 'name', None)}"]
     lines += traceback_entries(error.__traceback__)
+    if UNBOUND_POSITION_DRIFTS and isinstance(error, UnboundLocalError) and error.__traceback__:
+        lines[-1] = lines[-1].rpartition(" ")[0]
     if error.__suppress_context__:
         lines.append("  context suppressed")
     linked = [("cause", error.__cause__), ("context", error.__context__)]

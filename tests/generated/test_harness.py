@@ -61,7 +61,7 @@ def test_most_programs_run_to_their_end():
 
 def test_shrinking_keeps_only_what_fails():
     source = "a = 1\nif a:\n    b = [2, (3 + needle) * 4]\nc = 5\n"
-    assert shrink(source, lambda candidate: "needle" in candidate, seconds=60) == "b = needle\n"
+    assert shrink(source, lambda candidate: "needle" in candidate, seconds=60) == "needle\n"
 
 
 def test_a_crash_or_hang_costs_one_item():
