@@ -5,13 +5,13 @@ another name and then renamed, and whatever does not check out is a miss.
 """
 
 import _imp
-import os
 import sys
 from _frozen_importlib_external import cache_from_source
 from _io import open_code
 
 from cellopt import __version__
 from cellopt.hook import PACKAGE_FOLDER
+from cellopt.hook.unpatched import __builtins__, os  # noqa: F401
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ class Entry:
         return True
 
     def write_shared(self, payload: bytes) -> None:
-        os.makedirs(os.path.dirname(self.path), exist_ok=True)
+        _make_folder(os.path.dirname(self.path), 0o777)
         # As with a `.pyc`, whoever may not read the source may not read its code.
         _replace(self.path, self._sealed(payload), os.stat(self.source_path).st_mode & 0o666 | 0o200)
 
@@ -74,7 +74,7 @@ class Entry:
         if not os.path.isabs(folder):  # there is no home
             return False
         try:
-            os.makedirs(folder, 0o700, exist_ok=True)
+            _make_folder(folder, 0o700)
             if not _is_ours_alone(os.stat(folder)):
                 return False
             _replace(self.private_path, self._sealed(payload), 0o600)
@@ -112,6 +112,19 @@ def _is_ours_alone(status: os.stat_result) -> bool:
     return os.name == "nt" or (status.st_uid == os.geteuid() and not status.st_mode & 0o022)
 
 
+def _make_folder(path: str, mode: int, has_parent: bool = False) -> None:
+    """`os.makedirs` would call whatever the application has patched into `os`."""
+    try:
+        os.mkdir(path, mode)
+    except FileExistsError:
+        pass
+    except FileNotFoundError:
+        if not has_parent and (parent := os.path.dirname(path)) != path:
+            _make_folder(parent, 0o777)
+            return _make_folder(path, mode, has_parent=True)
+        raise
+
+
 def _replace(path: str, data: bytes, mode: int) -> None:
     partial = f"{path}.{os.urandom(6).hex()}"
     file = open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode))
@@ -131,9 +144,7 @@ def _digest(data: bytes) -> bytes:
 def _edition(variant: Variant) -> tuple[str, bytes]:
     """The end of an entry's name, which keeps apart what is used side by side, and the start of its key."""
     name = _digest(repr((variant, getattr(sys, "abiflags", ""), has_columns())).encode()).hex()[:8]
-    # A checkout changes without a new version. Installed copies leave out the times, which images do not preserve.
-    in_checkout = os.path.exists(os.path.join(PACKAGE_FOLDER, os.pardir, "setup.cfg"))
-    key = __version__, sys.version, sys.flags.optimize, name, variant, sorted(_own_files(PACKAGE_FOLDER, in_checkout))
+    key = __version__, sys.version, sys.flags.optimize, name, variant, _OWN_FILES
     return f"{MARK}{name}.pyc", _digest(repr(key).encode())
 
 
@@ -146,3 +157,8 @@ def _own_files(folder: str, with_times: bool) -> list[tuple[str, int, int]]:
         elif item.name not in ("__pycache__", "cli") and item.is_dir():
             files += _own_files(item.path, with_times)
     return files
+
+
+# A checkout changes without a new version. Installed copies leave out the times, which images do not preserve.
+_IN_CHECKOUT = os.path.exists(os.path.join(PACKAGE_FOLDER, os.pardir, "setup.cfg"))
+_OWN_FILES = sorted(_own_files(PACKAGE_FOLDER, with_times=_IN_CHECKOUT))

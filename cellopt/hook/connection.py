@@ -5,13 +5,14 @@ builtins, trip its warning filters and use up its recursion limit. A worker star
 when it has been idle for a moment.
 """
 
-import _socket
 import marshal
-import os
 import sys
+from _frozen_importlib import BuiltinImporter, module_from_spec
+from _frozen_importlib_external import PathFinder
 
 from cellopt.hook import PACKAGE_FOLDER, STARTING_PATH, is_strict
 from cellopt.hook.cache import has_columns
+from cellopt.hook.unpatched import __builtins__, os  # noqa: F401
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +22,18 @@ if TYPE_CHECKING:
 
 _BOOT = "import sys; sys.path.append(sys.argv[1]); from cellopt.hook.worker import main; main(sys.argv[2:])"
 _LENGTH_SIZE = 8
+
+
+def _load_socket() -> "Any":
+    """Not by `import`, because the application may have replaced `sys.path`."""
+    folders = [folder for folder in STARTING_PATH if folder.startswith(sys.base_exec_prefix)]
+    spec: Any = BuiltinImporter.find_spec("_socket") or PathFinder.find_spec("_socket", folders + sys.path)
+    module = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+_socket = sys.modules.get("_socket") or _load_socket()
 
 
 class WorkerError(RuntimeError):
@@ -82,7 +95,7 @@ class Job:
     def __enter__(self) -> "Job":
         try:
             self._send(_take_idle() or _start_worker())
-        except OSError:
+        except (ConnectionError, _CannotStart):
             self._hang_up()  # `result` tries again, and says why if that fails too
         return self
 

@@ -6,6 +6,7 @@ from _thread import get_ident
 
 from cellopt.hook import SUPPORTED, hide_own_frames, warn
 from cellopt.hook.loader import Loader
+from cellopt.hook.unpatched import __builtins__  # noqa: F401
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ class Finder:
             elif find_spec := getattr(finder, "find_spec", None):
                 if (spec := find_spec(name, path, target)) is not None:
                     return spec
-            elif sys.version_info < (3, 12) and finder.find_module(name, path):  # type: ignore[attr-defined]
+            elif sys.version_info < (3, 12) and finder.find_module(name, path):
                 break  # importlib knows how to load from a finder of the old kind
         return None
 

@@ -6,6 +6,7 @@ from _frozen_importlib_external import SourceFileLoader
 
 from cellopt.hook import SUPPORTED, hide_own_frames, is_observed
 from cellopt.hook.cache import Entry, Variant, variant_of
+from cellopt.hook.unpatched import __builtins__  # noqa: F401
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -1,7 +1,6 @@
 """What happens when the cache has no entry: optimize, report, store."""
 
 import marshal
-import os
 import sys
 from _thread import get_ident
 from time import monotonic
@@ -10,6 +9,7 @@ from cellopt import __version__
 from cellopt.hook import is_strict, warn
 from cellopt.hook.cache import Entry, Variant, variant_of
 from cellopt.hook.connection import Job, WorkerError
+from cellopt.hook.unpatched import __builtins__, os  # noqa: F401
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -1,6 +1,6 @@
 """Package names and globs. `fnmatch` would load `re` and a dozen more modules into the application."""
 
-import os
+from cellopt.hook.unpatched import __builtins__, os  # noqa: F401
 
 
 def covers(patterns: tuple[str, ...], name: str, path: str) -> bool:

@@ -22,7 +22,8 @@ def app(project):
 
         def optimized():
             loader = sys.modules.get("cellopt.hook.loader")
-            return sorted({os.path.basename(path) for path in loader.rewritten} - {"probe.py"}) if loader else []
+            paths = [path for path in getattr(loader, "rewritten", ()) if "-packages" not in path]
+            return sorted({os.path.basename(path) for path in paths} - {"probe.py", "<string>"})
         """,
     )
     project.write("app.py", "import lib, probe\nprint(lib.positive([1]), *probe.optimized())")

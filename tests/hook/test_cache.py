@@ -199,7 +199,7 @@ def test_fill_cache_ahead_of_time(app, monkeypatch):
 
 
 def test_compile_time_warnings_appear_as_under_python(app):
-    app.write("lib.py", "def positive(values): return all(value is 1 for value in values)")
+    app.write("lib.py", "def positive(values): return all(value for value in values) is 1")
     first = app.run("-c", "import lib")
     assert first[2].count("SyntaxWarning") == 1
     assert app.run("-c", "import lib") == app.run("--disable=fuse", "-c", "import lib") == (0, "", "")

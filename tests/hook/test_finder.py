@@ -80,7 +80,7 @@ def test_other_interpreter_gets_one_warning_and_plain_code(app):
     source = "import sys; sys.implementation.name = 'pypy'; import cellopt; cellopt.install(); cellopt.install()"
     status, stdout, stderr = app.python("-c", source + "; import app")
     assert (status, stdout) == PLAIN[:2]
-    assert stderr.count("needs CPython 3.11 to 3.15") == 1
+    assert stderr.count("cellopt: needs CPython 3.11 to 3.15") == 1
 
 
 MONITORING = pytest.mark.skipif(sys.version_info < (3, 12), reason="no sys.monitoring")

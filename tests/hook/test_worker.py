@@ -25,20 +25,32 @@ def test_modules_that_the_optimizer_needs_are_optimized_too(app):
 
 
 DISTURBANCES = {
-    "patched builtins": "import builtins; builtins.zip = builtins.reversed = builtins.any = None",
     "little stack": "import sys; sys.setrecursionlimit(60)",
     "no path": "import sys; del sys.path[1:]",
     "children ignored": "import signal; signal.signal(signal.SIGCHLD, signal.SIG_IGN)",
     "socket timeout": "import socket; socket.setdefaulttimeout(1e-6)",
     "closed descriptors": "import os, probe; os.closerange(3, 99); [os.dup(1) for _ in range(9)]",
     "embedded": "import sys; sys.executable = None",
-    "no posix_spawn": "import os; del os.posix_spawn",
+    "no posix_spawn": "from cellopt.hook.unpatched import os; del os.posix_spawn",
 }
 
 
 @pytest.mark.parametrize("disturbance", DISTURBANCES.values(), ids=DISTURBANCES)
 def test_state_of_the_application_does_not_matter(app, disturbance):
     assert app.run("-c", f"{disturbance}; import app") == GOOD
+
+
+def test_mocks_see_no_calls_of_ours(app):
+    source = """if 1:
+        import contextlib, probe
+        from unittest import mock
+        names = "builtins.open builtins.sorted builtins.any os.stat os.mkdir os.read os.getpid os.path.dirname"
+        with contextlib.ExitStack() as stack:
+            mocks = [stack.enter_context(mock.patch(name)) for name in names.split()]
+            import lib
+        print([each for each in mocks if each.called], *probe.optimized())"""
+    assert app.run("-c", source) == (0, "[] lib.py\n", "")
+    assert app.run("-c", "import sys, lib; print('cellopt.hook.miss' in sys.modules)")[1] == "False\n"
 
 
 def test_application_has_no_child_to_wait_for(app):
