@@ -24,7 +24,7 @@ class Side(NamedTuple):
         return [sys.executable, *self.launcher, *arguments]
 
     def cache(self, scratch: Path) -> Path:
-        return scratch / self.name / "cache"
+        return scratch / "caches" / self.name
 
     def environment(self, scratch: Path) -> dict[str, str]:
         inherited = {
@@ -38,7 +38,7 @@ class Side(NamedTuple):
     def built(self, file: Path, scratch: Path) -> Path:
         if self.build is None:
             return file
-        copy = scratch / self.name / file.parent.name / file.stem / file.name
+        copy = scratch / "builds" / self.name / file.parent.name / file.stem / file.name
         copy.parent.mkdir(parents=True)
         shutil.copy(file, copy)
         self.build(copy)

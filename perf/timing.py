@@ -37,14 +37,15 @@ FULL = Effort(5, 6, 0.1)
 def worker(side: Side, case: Case, scratch: Path) -> Iterator[Callable[[str], float]]:
     command = side.command(WORKER, case.file, *case.arguments)
     pipe = subprocess.PIPE
-    with subprocess.Popen(command, env=side.environment(scratch), stdin=pipe, stdout=pipe, text=True) as process:
+    with subprocess.Popen(command, env=side.environment(scratch), stdin=pipe, stdout=pipe, bufsize=0) as process:
 
         def ask(request: str) -> float:
-            assert process.stdout
-            print(request, file=process.stdin, flush=True)
+            assert process.stdin and process.stdout
+            with contextlib.suppress(BrokenPipeError):  # a worker that has died gives no answer
+                process.stdin.write(f"{request}\n".encode())
             if answer := process.stdout.readline():
                 return float(answer)
-            raise BenchmarkError(f"{case.name} stopped under {side.name}; are perf/requirements.txt installed?")
+            raise BenchmarkError(f"{case.name} stopped under {side.name}; its error is above")
 
         yield ask
 
