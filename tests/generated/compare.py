@@ -35,10 +35,11 @@ class Finding(NamedTuple):
 def run(code, variant, disturbance=None):
     """The world after `code` ran in it and everything was released."""
     world = World(disturbance, compare_signatures=not variant.rewrite_signatures)
+    given = set(world.namespace)
     gc.disable()  # the collector would release cycles at moments that differ
     try:
         world.record(execute(code, world.namespace))
-        world.record(sorted(world.namespace))
+        world.record(sorted(world.namespace.keys() - given))
     except Exhausted:
         pass
     finally:
@@ -132,7 +133,12 @@ class Trial:
             if want.events > MOST_EVENTS or any(line.startswith(("Recursion", "SystemError")) for line in want.log):
                 continue
             if found := difference(want, run(code, variant, disturbance)):
-                findings.setdefault(found[0], Finding(*found, variant, disturbance))
+                kind, detail = found
+                if disturbance and disturbance.action != "raise_error":
+                    kind += f" after {disturbance.action}"
+                findings.setdefault(kind, Finding(kind, detail, variant, disturbance))
+                if not disturbance:
+                    break  # disturbed runs would repeat it under other names
         return list(findings.values())
 
     def explore(self, variant, random, every_pass=False):

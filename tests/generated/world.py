@@ -252,6 +252,8 @@ class World:
             code = function.__code__
             facts += [code.co_firstlineno, code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]]
             facts += [function.__defaults__, function.__kwdefaults__, function.__annotations__, sorted(vars(function))]
+            # Only a variable bound to a literal may lose its cell, and a parameter is not one.
+            facts.append([name for name in code.co_freevars if name[0] in "pq"])
             facts.append([function is earlier for earlier, _ in self.escaped[-4:]])
         self.escaped.append(function_and_call)
         self.event(facts)
