@@ -46,13 +46,19 @@ def startup_rows(effort: Effort, scratch: Path) -> Iterator[Row]:
             yield time_import(name, cold, effort, scratch)
 
 
+def cached_bytes(name: str, side: Side, pattern: str, scratch: Path) -> int:
+    return sum(file.stat().st_size for folder in cache_folders(name, side, scratch) for file in folder.rglob(pattern))
+
+
 def print_cache_sizes(scratch: Path) -> None:
     for name in IMPORTS:
-        plain, optimized = (
-            sum(file.stat().st_size for folder in cache_folders(name, side, scratch) for file in folder.rglob("*.pyc"))
-            for side in SIDES
+        plain = cached_bytes(name, PLAIN, "*.pyc", scratch)
+        ours = cached_bytes(name, CELLOPT, "*cellopt*", scratch)
+        written = cached_bytes(name, CELLOPT, "*.pyc", scratch)
+        print(
+            f"cached code of {name}: {plain:,} -> {ours:,} bytes, {ours / plain:.2f}x"
+            f" ({written / plain:.2f}x with the plain .pyc files written beside it)"
         )
-        print(f"cached code of {name}: {plain:,} -> {optimized:,} bytes, {optimized / plain:.2f}x")
 
 
 def time_ways_in(effort: Effort, scratch: Path) -> Row:
