@@ -73,9 +73,8 @@ def decorate_functions(file: Path) -> None:
     file.write_text("\n".join(["import cellopt", *lines, ""]))
 
 
-INSTALL = (
-    "import cellopt, runpy, sys; cellopt.install(); del sys.argv[0]; runpy.run_path(sys.argv[0], None, '__main__')"
-)
+# Not `runpy`, whose imports would count as start-up time.
+INSTALL = "import cellopt, sys; cellopt.install(); del sys.argv[0]; exec(open(sys.argv[0], 'rb').read())"
 
 PLAIN = Side("plain")
 CELLOPT = run_with("cellopt")
