@@ -1,13 +1,15 @@
 """Optimized code on disk.
 
-An entry is a key, a checksum and a payload, which is `(code, links, rewrites by pass)` marshalled. It is written under
-another name and then renamed, and whatever does not check out is a miss.
+An entry is four digests and a payload. The digests are of the edition (our code, the interpreter, the options), the
+source's file status, the source's content and the payload. It is written under another name and then renamed, and
+whatever does not check out is a miss.
 """
 
 import _imp
 import sys
 from _frozen_importlib_external import cache_from_source
 from _io import open_code
+from time import time_ns
 
 from cellopt import __version__
 from cellopt.hook import PACKAGE_FOLDER
@@ -21,7 +23,6 @@ Variant = tuple[tuple[str, ...], bool]
 
 # In the name of every file we write, those left behind by a killed process too.
 MARK = ".cellopt-"
-_DIGEST_SIZE = 8
 _editions: dict[Variant, tuple[str, bytes]] = {}
 
 
@@ -31,25 +32,36 @@ def variant_of(options: "Options") -> Variant:
 
 
 def has_columns() -> bool:
-    """False under `-X no_debug_ranges`."""
-    return next(iter(compile("0", "", "eval").co_positions()))[2] is not None
+    """Whether code gets column numbers. Asking `compile` would cost a millisecond, to create the `ast` types."""
+    by_variable = not sys.flags.ignore_environment and os.environ.get("PYTHONNODEBUGRANGES")
+    return "no_debug_ranges" not in sys._xoptions and not by_variable
 
 
 class Entry:
-    """The place in the cache for `source`, read from the file `source_path`."""
+    """The place in the cache for the file `source_path`. Raises `OSError` if that file cannot be read."""
 
-    def __init__(self, source_path: str, source: bytes, variant: Variant) -> None:
-        suffix, edition = _editions.get(variant) or _editions.setdefault(variant, _edition(variant))
+    def __init__(self, source_path: str, variant: Variant) -> None:
+        suffix, self._edition = _editions.get(variant) or _editions.setdefault(variant, _edition(variant))
         self.source_path = source_path
         self.path = cache_from_source(source_path).removesuffix(".pyc") + suffix
-        self.key = edition + _digest(source)
+        self._status = os.stat(source_path)
+        self._stamp = _stamp(self._status)
+        self._source: bytes | None = None
+
+    @property
+    def source(self) -> bytes:
+        """Read once, and after the status, so that an entry never vouches for content that it was not made from."""
+        if self._source is None:
+            with open_code(self.source_path) as file:
+                self._source = file.read()
+        return self._source
 
     @property
     def private_path(self) -> str:
         """Where the entry goes when `path` cannot be written."""
         return private_prefix(os.path.dirname(self.source_path)) + os.path.basename(self.path)
 
-    def read(self, *, private: bool = True) -> bytes | None:
+    def read(self, *, private: bool = True) -> memoryview | None:
         """The payload, if a sound one is beside the source or, where `private` allows, in the per-user folder."""
         return self._read(self.path, False) or (self._read(self.private_path, True) if private else None)
 
@@ -64,10 +76,10 @@ class Entry:
     def write_shared(self, payload: bytes) -> None:
         _make_folder(os.path.dirname(self.path), 0o777)
         # As with a `.pyc`, whoever may not read the source may not read its code.
-        _replace(self.path, self._sealed(payload), os.stat(self.source_path).st_mode & 0o666 | 0o200)
+        _replace(self.path, self._sealed(payload), self._status.st_mode & 0o666 | 0o200)
 
     def _sealed(self, payload: bytes) -> bytes:
-        return self.key + _digest(payload) + payload
+        return self._edition + (self._stamp or bytes(8)) + _digest(self.source) + _digest(payload) + payload
 
     def _write_private(self, payload: bytes) -> bool:
         folder = private_folder()
@@ -82,7 +94,7 @@ class Entry:
             return False
         return True
 
-    def _read(self, path: str, private: bool) -> bytes | None:
+    def _read(self, path: str, private: bool) -> memoryview | None:
         try:
             if private and not _is_ours_alone(os.stat(os.path.dirname(path))):
                 return None
@@ -93,8 +105,11 @@ class Entry:
                 data = file.read()
         except OSError:
             return None
-        payload = data[len(self.key) + _DIGEST_SIZE :]
-        return payload if data.startswith(self.key + _digest(payload)) else None
+        edition, stamp, content, checksum = data[:8], data[8:16], data[16:24], data[24:32]
+        payload = memoryview(data)[32:]
+        if edition == self._edition and (stamp == self._stamp or content == _digest(self.source)):
+            return payload if checksum == _digest(payload) else None
+        return None
 
 
 def private_folder() -> str:
@@ -137,7 +152,19 @@ def _replace(path: str, data: bytes, mode: int) -> None:
         raise
 
 
-def _digest(data: bytes) -> bytes:
+def _stamp(status: os.stat_result) -> bytes | None:
+    """Stands for a file's content without reading it, as in git's index: every write moves the change time.
+
+    None where that does not hold: on Windows, and for a file so new that another write could get the same time.
+    """
+    changed = status.st_ctime_ns
+    tick = 50_000_000 if changed % 10_000_000 else 2_000_000_000  # some file systems count in whole seconds
+    if os.name == "nt" or not 0 < changed < time_ns() - tick:
+        return None
+    return _digest(b"%d %d %d %d" % (changed, status.st_mtime_ns, status.st_size, status.st_ino))
+
+
+def _digest(data: bytes | memoryview) -> bytes:
     return _imp.source_hash(0, data)  # SipHash, as in a hash-based `.pyc`
 
 

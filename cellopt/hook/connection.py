@@ -178,7 +178,7 @@ def _command() -> list[str]:
     python = sys.executable or ""
     if not os.path.basename(python).lower().startswith("python"):  # embedded, as in uWSGI
         python = os.path.join(sys.base_exec_prefix, "bin", "python{}.{}".format(*sys.version_info) + sys.abiflags)
-    flags = ["-S", "-P", "-Wignore", "-Xint_max_str_digits=0"]
+    flags = ["-S", "-P", "-Xint_max_str_digits=0"]
     if sys.dont_write_bytecode:
         flags.append("-B")
     if sys.pycache_prefix:

@@ -2,11 +2,12 @@
 
 import _imp
 import marshal
+import sys
 from _frozen_importlib_external import SourceFileLoader
 
 from cellopt.hook import SUPPORTED, hide_own_frames, is_observed
 from cellopt.hook.cache import Entry, Variant, variant_of
-from cellopt.hook.unpatched import __builtins__  # noqa: F401
+from cellopt.hook.unpatched import __builtins__, os  # noqa: F401
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,13 +35,11 @@ class Loader(SourceFileLoader):
         try:
             if is_observed() or self._is_instrumented():
                 return plain_code(fullname)
-            path = self.get_filename(fullname)
-            source = self.get_data(path)
-            entry = Entry(path, source, self.variant)
+            entry = Entry(self.get_filename(fullname), self.variant)
             if payload := entry.read():
-                return _load(payload, path)
+                return _load(payload, entry.source_path)
             # Python's own loader warns, fails and keeps the plain `.pyc` exactly as it would without us.
-            return _build(source, path, self.variant, entry, lambda: plain_code(fullname))
+            return _build(entry.source, entry.source_path, self.variant, entry, lambda: plain_code(fullname))
         except BaseException as error:
             hide_own_frames(error)
             raise
@@ -50,15 +49,27 @@ class Loader(SourceFileLoader):
         return "source_to_code" in self.__dict__ or "source_to_code" in SourceFileLoader.__dict__
 
 
-def optimize_code(source: bytes | str, plain: "CodeType", options: "Options", file: str | None = None) -> "CodeType":
-    """Runnable code in place of `plain`, which the caller compiled from `source`. It is cached if it has a `file`."""
-    if not SUPPORTED or is_observed() or _Code not in map(type, plain.co_consts):  # only functions are rewritten
-        return plain
+def optimize_script(
+    source: bytes | str, path: str, options: "Options", compile_plain: "Callable[[], CodeType]"
+) -> "CodeType":
+    """Runnable code for a source that Python would compile afresh. It is cached if `path` is the file it came from."""
+    if not SUPPORTED or is_observed():
+        return compile_plain()
     variant = variant_of(options)
-    entry = Entry(file, source, variant) if file and isinstance(source, bytes) else None
+    entry = Entry(os.path.realpath(path), variant) if os.path.isfile(path) else None
+    if entry and entry.source != source:
+        entry = None
     if entry and (payload := entry.read()):
-        return _load(payload, plain.co_filename, plain)
-    return _build(source, plain.co_filename, variant, entry, lambda: plain)
+        return _load(payload, path, compile_plain)
+    plain = compile_plain()
+    if not has_functions(plain) and (sys.dont_write_bytecode or not entry):
+        return plain
+    return _build(source, path, variant, entry, lambda: plain)
+
+
+def has_functions(code: "CodeType") -> bool:
+    """Without any, there is nothing to rewrite."""
+    return _Code in map(type, code.co_consts)
 
 
 def _build(
@@ -71,14 +82,15 @@ def _build(
     from cellopt.hook.miss import build
 
     plain, payload = build(source, path, variant, entry, compile_plain)
-    return _load(payload, path, plain) if payload else plain
+    return _load(payload, path, lambda: plain) if payload else plain
 
 
-def _load(payload: bytes, path: str, plain: "CodeType | None" = None) -> "CodeType":
-    code, links, rewritten[path] = marshal.loads(payload)
+def _load(payload: bytes | memoryview, path: str, compile_plain: "Callable[[], CodeType] | None" = None) -> "CodeType":
+    """`compile_plain` is given where Python would run fresh code, which may warn and has its own order in sets."""
+    code, links, rewritten[path], compiling_shows = marshal.loads(payload)
     _imp._fix_co_filename(code, path)  # type: ignore[attr-defined]
-    if plain and (sets := _set_constants(plain)):
-        code = _with_set_constants(code, sets)
+    if compiling_shows and compile_plain:
+        code = _with_set_constants(code, set_constants(compile_plain()))
     if links:
         from cellopt.runtime.link import link
 
@@ -86,14 +98,14 @@ def _load(payload: bytes, path: str, plain: "CodeType | None" = None) -> "CodeTy
     return code
 
 
-def _set_constants(code: "CodeType") -> dict[frozenset[bytes], frozenset[object]]:
-    """`marshal` reorders sets. Where plain Python runs fresh code, ours must iterate over the fresh sets."""
+def set_constants(code: "CodeType") -> dict[frozenset[bytes], frozenset[object]]:
+    """The sets in `code`, by content. `marshal` changes the order in which they iterate."""
     sets = {}
     for constant in code.co_consts:
         if type(constant) is frozenset:
             sets[_set_key(constant)] = constant
         elif type(constant) is _Code:
-            sets.update(_set_constants(constant))
+            sets.update(set_constants(constant))
     return sets
 
 

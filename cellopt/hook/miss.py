@@ -52,13 +52,11 @@ def fill_cache(path: str, options: "Options") -> dict[str, int] | None:
     """
     from cellopt.hook.worker import answer
 
-    with open(path, "rb") as file:
-        source = file.read()
     variant = variant_of(options)
-    entry = Entry(os.path.abspath(path), source, variant)
-    payload = entry.read(private=False)
+    entry = Entry(os.path.abspath(path), variant)
+    payload: bytes | memoryview | None = entry.read(private=False)
     if not payload:
-        payload, failures = answer(source, entry.source_path, variant, sys.flags.optimize)
+        payload, failures = answer(entry.source, entry.source_path, variant, sys.flags.optimize)
         report(path, failures)
         if not payload:
             return None
@@ -85,12 +83,9 @@ def _optimize_here(request: "Request", compile_plain: "Callable[[], CodeType]") 
     plain = compile_plain()
     _optimizing_here.add(get_ident())
     try:
-        import warnings
-
         from cellopt.hook.worker import answer
 
-        with warnings.catch_warnings(action="ignore"):  # `compile_plain` has given them
-            return plain, answer(*request)
+        return plain, answer(*request)
     finally:
         _optimizing_here.discard(get_ident())
 

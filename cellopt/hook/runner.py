@@ -8,7 +8,7 @@ from _frozen_importlib_external import PathFinder, SourceFileLoader, SourcelessF
 from _io import open_code
 
 from cellopt.hook import finder, hide_own_frames
-from cellopt.hook.loader import optimize_code
+from cellopt.hook.loader import optimize_script
 from cellopt.hook.settings import Settings, parse_flags
 
 TYPE_CHECKING = False
@@ -65,7 +65,7 @@ def optimize_run_path(settings: Settings) -> None:
         if plain.co_filename not in args:  # it came from a `.pyc`
             return found
         with open_code(plain.co_filename) as file:
-            code = _optimize_main(file.read(), plain, settings)
+            code = _main_code(file.read(), plain.co_filename, settings, plain)
         return (code, *found[1:]) if isinstance(found, tuple) else code
 
     runpy._get_code_from_file = read_optimized
@@ -130,7 +130,7 @@ def _run_path(argv: list[str], settings: Settings, namespace: "dict[str, Any]") 
         code = namespace["__loader__"].get_code("__main__")
     else:
         namespace["__loader__"] = SourceFileLoader("__main__", path)
-        code = _optimize_main(source, _compile_main(source, path), settings)
+        code = _main_code(source, path, settings)
     try:
         exec(code, namespace)
     finally:
@@ -141,25 +141,22 @@ def _run_path(argv: list[str], settings: Settings, namespace: "dict[str, Any]") 
                 pass
 
 
-def _compile_main(source: bytes | str, path: str) -> "CodeType":
-    """A script is compiled on every run, as Python does, so that its warnings show on every run."""
-    if sys.version_info >= (3, 15):
-        return compile(source, path, "exec", dont_inherit=True, module="__main__")
-    return compile(source, path, "exec", dont_inherit=True)
+def _main_code(source: bytes | str, path: str, settings: Settings, plain: "CodeType | None" = None) -> "CodeType":
+    def compile_plain() -> "CodeType":
+        if sys.version_info >= (3, 15):
+            return plain or compile(source, path, "exec", dont_inherit=True, module="__main__")
+        return plain or compile(source, path, "exec", dont_inherit=True)
 
-
-def _optimize_main(source: bytes | str, plain: "CodeType", settings: Settings) -> "CodeType":
-    path = plain.co_filename
     if not settings.selects("__main__", path):
-        return plain
-    return optimize_code(source, plain, settings.options, os.path.realpath(path) if os.path.isfile(path) else None)
+        return compile_plain()
+    return optimize_script(source, path, settings.options, compile_plain)
 
 
 def _command_code(command: str, settings: Settings) -> "CodeType":
     source = command + "\n"
     if sys.version_info >= (3, 14) and command.lstrip("\n")[:1].isspace():
         source = __import__("textwrap").dedent(source)
-    code = _optimize_main(source, _compile_main(source, "<string>"), settings)
+    code = _main_code(source, "<string>", settings)
     if sys.version_info >= (3, 13):  # tracebacks show the lines of the command
         linecache = __import__("linecache")
         linecache._register_code(code if hasattr(linecache, "_interactive_cache") else "<string>", source, "<string>")
@@ -178,7 +175,7 @@ def _optimize_zipped_main(importer: "Any", settings: Settings) -> None:
             raise
         if name != "__main__" or not importer.get_filename(name).endswith(".py"):
             return plain
-        return _optimize_main(importer.get_data(plain.co_filename), plain, settings)
+        return _main_code(importer.get_data(plain.co_filename), plain.co_filename, settings, plain)
 
     importer.get_code = get_code
 

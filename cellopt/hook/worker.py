@@ -5,9 +5,12 @@ import marshal
 import os
 import select
 import sys
+import warnings
+from importlib.util import decode_source
 
 from cellopt.hook.cache import Variant
 from cellopt.hook.connection import Line
+from cellopt.hook.loader import has_functions, set_constants
 from cellopt.options import Options
 
 Request = tuple[bytes | str, str, Variant, int]  # source, path, options, `-O` level
@@ -19,7 +22,7 @@ IDLE_SECONDS = 3
 def main(application_path: list[str]) -> None:
     if os.fork():
         os._exit(0)
-    os.closerange(3, os.sysconf("SC_OPEN_MAX"))  # a pipe of the application must end when the application closes it
+    os.closerange(3, 65536)  # a pipe of the application must end when the application closes it
     sys.path[-1:] = [folder for folder in application_path if _holds_bytecode_library(folder)]
     gc.set_threshold(100_000)  # syntax trees are many small objects
     line = Line(0)
@@ -32,24 +35,30 @@ def main(application_path: list[str]) -> None:
 
 
 def answer(source: bytes | str, path: str, variant: Variant, level: int) -> Reply:
-    """Optimize in this process. There is no payload for a source that does not compile, or if the optimizer fails."""
-    from importlib.util import decode_source
+    """Optimize in this process. There is no payload for a source that does not compile, or if the optimizer fails.
 
+    A payload is marshalled: code, links, rewrites by pass, and whether a program can tell cached code from fresh.
+    """
     try:
-        plain = compile(source, path, "exec", dont_inherit=True, optimize=level)
+        with warnings.catch_warnings(record=True, action="always") as warned:
+            plain = compile(source, path, "exec", dont_inherit=True, optimize=level)
         text = source if isinstance(source, str) else decode_source(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None, []  # the application compiles it too, and gets Python's own verdict
+    compiling_shows = bool(warned or set_constants(plain))
+    if not has_functions(plain):
+        return marshal.dumps((plain, (), {}, compiling_shows)), []
     try:
         from cellopt.pipeline import optimize
 
-        result = optimize(text, plain, Options(frozenset(variant[0]), variant[1]), level)
+        with warnings.catch_warnings(action="ignore"):  # the application gives them
+            result = optimize(text, plain, Options(frozenset(variant[0]), variant[1]), level)
         counts: dict[str, int] = {}
         for decision in result.decisions:
             if decision.applied:
                 counts[decision.rewrite] = counts.get(decision.rewrite, 0) + 1
         failures = [(failure.function, failure.line, failure.error) for failure in result.failures]
-        return marshal.dumps((result.code, result.links, counts)), failures
+        return marshal.dumps((result.code, result.links, counts, compiling_shows)), failures
     except Exception:
         import traceback
 

@@ -4,15 +4,13 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from importlib.util import cache_from_source
 from pathlib import Path
 
 import pytest
 
-from cellopt.hook.miss import fill_cache
-from cellopt.options import Options
-
-GOOD = (0, "True lib.py\n", "")
+GOOD = (0, "True app.py lib.py\n", "")
 MISSED = "import lib, sys; print('cellopt.hook.miss' in sys.modules)"
 
 
@@ -44,13 +42,15 @@ def test_cached_start_imports_only_the_hook(app):
     assert "cellopt.pipeline" not in added
 
 
-def test_key_is_the_content_not_the_time(app):
+@pytest.mark.parametrize("age", [0, 0.1], ids=["new file", "settled file"])
+def test_key_is_the_content_not_the_time(app, age):
     source = app.write("lib.py", "def positive(values): return 1")
     before = source.stat()
-    assert app.run("app.py")[1] == "1 lib.py\n"
+    time.sleep(age)
+    assert app.run("app.py")[1] == "1 app.py lib.py\n"
     app.write("lib.py", "def positive(values): return 2")
     os.utime(source, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert app.run("app.py")[1] == "2 lib.py\n"
+    assert app.run("app.py")[1] == "2 app.py lib.py\n"
     source.touch()
     assert not misses(app)
 
@@ -87,7 +87,7 @@ def test_installed_copy_keeps_its_cache_when_times_change(app, checkout):
 
 DAMAGE = {
     "empty": lambda data: b"",
-    "header only": lambda data: data[:24],
+    "header only": lambda data: data[:32],
     "torn": lambda data: data[:-9],
     "changed": lambda data: data.replace(b"positive", b"negative"),
 }
@@ -188,14 +188,17 @@ def test_concurrent_first_runs(app):
     command = [sys.executable, "-m", "cellopt", "run", "app.py"]
     runs = [subprocess.Popen(command, cwd=app.folder, env=app.env, stdout=subprocess.PIPE, text=True) for _ in range(4)]
     assert {run.communicate()[0] for run in runs} == {GOOD[1]}
-    assert len(app.entries()) == 2 and not misses(app)
+    assert len(app.entries()) == 3 and not misses(app)
 
 
-def test_fill_cache_ahead_of_time(app, monkeypatch):
-    monkeypatch.setattr(sys, "pycache_prefix", None)
-    assert fill_cache(str(app.folder / "lib.py"), Options()) is not None
+def test_fill_cache_ahead_of_time(app):
+    app.write("broken.py", "def f(:")
+    source = """if 1:
+        from cellopt.hook.miss import fill_cache
+        from cellopt.options import Options
+        print(type(fill_cache("lib.py", Options())).__name__, fill_cache("broken.py", Options()))"""
+    assert app.python("-B", "-c", source) == (0, "dict None\n", "")
     assert not misses(app)
-    assert fill_cache(str(app.write("broken.py", "def f(:")), Options()) is None
 
 
 def test_compile_time_warnings_appear_as_under_python(app):
