@@ -1,0 +1,1 @@
+"""Facts about source and code. Nothing here edits a tree."""

@@ -1,0 +1,102 @@
+"""Which captured variables need a cell: those that can be assigned after the capture."""
+
+import ast
+from bisect import bisect_left, bisect_right
+
+from cellopt.analysis.scopes import Point, Region, Scope, Variable
+
+
+def assignment_after(variable: Variable, point: Point) -> ast.AST | None:
+    """An assignment that can run after `point`, which is in the variable's own scope."""
+    if variable.inner_stores:
+        return variable.inner_stores[0]
+    ticks, tick = variable.store_ticks, point.tick
+    region: Region | None = point.region
+    while region:
+        index = bisect_left(ticks, region.start) if region.loop else bisect_right(ticks, tick)
+        if index < len(ticks) and ticks[index] <= region.end:
+            return variable.stores[index]
+        if region.terminal:
+            break
+        tick, region = region.resume, region.parent
+    return None
+
+
+def is_final(variable: Variable, point: Point) -> bool:
+    """From `point` on, the variable has one value."""
+    return variable.steady and variable.bound_at(point) and not assignment_after(variable, point)
+
+
+def capture_point(variable: Variable, user: Scope) -> Point:
+    """Where the variable's scope makes the closure that leads to `user`."""
+    while user.parent is not variable.scope:
+        assert user.parent
+        user = user.parent
+    return user.facts.point[user.node]
+
+
+def is_bound(node: ast.Name, variable: Variable) -> bool:
+    """Reading `node` cannot fail."""
+    facts = variable.scope.facts
+    user = facts.user[node]
+    return variable.bound_at(facts.point[node] if user is variable.scope else capture_point(variable, user))
+
+
+def why_boxed(variable: Variable, closure: Scope) -> str:
+    """Why `variable` cannot be given to `closure` by value; empty if it can."""
+    point = capture_point(variable, closure)
+    where = f"`{closure.name}` captures it on line {closure.line}"
+    if blamed := assignment_after(variable, point):
+        verb = "deleted" if isinstance(getattr(blamed, "ctx", None), ast.Del) else "assigned"
+        return f"`{variable.name}` stays in a cell: {verb} on line {getattr(blamed, 'lineno', 0)}, after {where}"
+    if not variable.bound_at(point):
+        return f"`{variable.name}` stays in a cell: it may be unbound when {where}"
+    return ""
+
+
+def in_loop_since(start: Point, point: Point) -> bool:
+    """`point` can be reached more than once for each time that `start` is."""
+    region: Region | None = point.region
+    while region and region.start > start.tick:
+        if region.loop:
+            return True
+        region = region.parent
+    return False
+
+
+def is_cold(scope: Scope, start: Point, point: Point) -> bool:
+    """Some path from `start` leaves the function normally without reaching `point`."""
+    if point.region.start > start.tick:
+        return True
+    returns = scope.returns
+    index = bisect_left(returns, start.tick, key=lambda node: scope.facts.point[node].tick)
+    if index == len(returns):
+        return False
+    early = scope.facts.point[returns[index]]
+    return early.region is not point.region and early.tick < point.tick
+
+
+def entry_point(scope: Scope) -> Point:
+    return Point(0, 0, Region(None, 0))._replace(tick=scope.facts.point[scope.node].tick)
+
+
+def definition(variable: Variable) -> ast.AST | None:
+    """The `def` or the expression that gives the variable its only value."""
+    if variable.parameter or variable.pinned or variable.deleted or variable.reassigned or not variable.stores:
+        return None
+    store = variable.stores[0]
+    if isinstance(store, ast.FunctionDef | ast.AsyncFunctionDef):
+        return store
+    statement = variable.scope.facts.parent[store]
+    if isinstance(statement, ast.AnnAssign) or isinstance(statement, ast.Assign) and len(statement.targets) == 1:
+        return statement.value
+    return None
+
+
+def is_literal(node: ast.AST | None) -> bool:
+    """An immutable value that the compiler turns into one constant."""
+    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
+        return isinstance(node.operand, ast.Constant) and type(node.operand.value) in (int, float)
+    if isinstance(node, ast.Tuple):
+        return len(node.elts) < 30 and all(map(is_literal, node.elts))
+    return isinstance(node, ast.Constant)

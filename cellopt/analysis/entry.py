@@ -1,0 +1,276 @@
+"""Recognises argument unpacking at the start of a function, as a plan for each way of calling it."""
+
+import ast
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from cellopt.analysis.captures import is_literal
+from cellopt.analysis.scopes import Scope, Variable, has_docstring
+
+MOST_ARGUMENTS = 8
+COMPARISONS: dict[type, Callable[[Any, Any], bool]] = {
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+    ast.In: lambda item, items: item in items,
+    ast.NotIn: lambda item, items: item not in items,
+}
+
+
+class Argument(NamedTuple):
+    key: int | str  # a position in `*args`, or a name in `**kwargs`
+
+
+class Literal(NamedTuple):
+    value: Any
+
+
+class Pack:
+    """A tuple, list or dict of arguments."""
+
+    def __init__(self, kind: type, items: Sequence[Argument], original: bool = False) -> None:
+        self.kind = kind
+        self.items = list(items)
+        self.original = original  # still exactly the `*args` or `**kwargs` of the call
+
+
+Value = Argument | Literal | Pack
+
+
+class Plan(NamedTuple):
+    """What the first statements do for one call that they accept."""
+
+    values: dict[Variable, Value]  # afterwards, `*args` and `**kwargs` included
+    resume: int  # the index of the first statement that still has to run
+    builtins: frozenset[str]  # the names that it takes to be unpatched
+    steps: int  # how many operations it replaces
+    needed: frozenset[Variable]  # the packs that later statements use
+
+
+class Unknown(Exception):
+    """The statement is not entry work."""
+
+
+class Rejected(Exception):
+    """The call is wrong."""
+
+
+def packs(scope: Scope) -> tuple[Variable | None, Variable | None]:
+    variable, arguments = scope.facts.variable, scope.arguments
+    return arguments.vararg and variable[arguments.vararg], arguments.kwarg and variable[arguments.kwarg]
+
+
+def plan(scope: Scope, count: int | None, keywords: Sequence[str] | None) -> Plan | None:
+    """The plan for `count` extra arguments and these extra keywords; None for either means that it is not known."""
+    if isinstance(scope.node, ast.Lambda):
+        return None
+    body: list[ast.stmt] = scope.node.body  # type: ignore[attr-defined]
+    start = int(has_docstring(scope.node))
+    trial = _Run(scope, count, keywords)
+    resume = start
+    try:
+        for index in range(start, len(body)):
+            steps = trial.steps
+            trial.statement(body[index])
+            resume = index + 1 if trial.steps > steps else resume
+    except Unknown:
+        pass
+    except Rejected:
+        return None
+    if resume in (start, len(body)):
+        return None
+    run = _Run(scope, count, keywords)  # again, without the half of a statement that the trial may have run
+    run.block(body[start:resume])
+    tick = scope.facts.point[body[resume]].tick
+    needed = (
+        variable
+        for variable, value in run.values.items()
+        if isinstance(value, Pack)
+        if variable.pinned or variable.deleted or any(scope.facts.point[load].tick >= tick for load in variable.loads)
+    )
+    return Plan(run.values, resume, frozenset(run.builtins), run.steps, frozenset(needed))
+
+
+def plans(scope: Scope) -> dict[int | None, Plan]:
+    """The plans for calls with no extra keywords, by the number of extra arguments; the key None stands for any."""
+    args, kwargs = packs(scope)
+    general = plan(scope, None, ()) if kwargs else None
+    found: dict[int | None, Plan] = {}
+    for count in range(MOST_ARGUMENTS + 1) if args else ():
+        exact = plan(scope, count, None)
+        if kwargs and (with_keywords := plan(scope, count, ())) and (not exact or with_keywords.resume > exact.resume):
+            exact = with_keywords
+        if exact and (not general or exact.resume > general.resume):
+            found[count] = exact
+    return found or ({None: general} if general else {})
+
+
+def is_exhaustive(scope: Scope) -> bool:
+    """The entry rejects a call with too many arguments, or else ignores them."""
+    beyond = plan(scope, MOST_ARGUMENTS + 1, ())
+    return beyond is None or not beyond.needed
+
+
+class _Run:
+    """Runs statements on symbolic arguments. Anything that could run the user's code is `Unknown`."""
+
+    def __init__(self, scope: Scope, count: int | None, keywords: Sequence[str] | None) -> None:
+        self.scope = scope
+        self.values: dict[Variable, Value] = {}
+        self.builtins: set[str] = set()
+        self.steps = 0
+        args, kwargs = packs(scope)
+        if args and count is not None and args.steady:
+            self.values[args] = Pack(tuple, [Argument(index) for index in range(count)], original=True)
+        if kwargs and keywords is not None and kwargs.steady:
+            self.values[kwargs] = Pack(dict, [Argument(name) for name in keywords], original=True)
+
+    def block(self, statements: list[ast.stmt]) -> None:
+        for statement in statements:
+            self.statement(statement)
+
+    def statement(self, node: ast.stmt) -> None:
+        match node:
+            case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
+                self.assign(target, self.value(value))
+            case ast.If(test, body, orelse):
+                self.block(body if self.truth(test) else orelse)
+            case ast.Assert(test) if self.truth(test) and not any(type(part) is ast.Attribute for part in ast.walk(test)):
+                pass
+            case ast.Raise():
+                raise Rejected
+            case ast.Pass():
+                pass
+            case _:
+                raise Unknown
+
+    def assign(self, target: ast.expr, value: Value) -> None:
+        variable = self.scope.facts.variable.get(target)
+        if variable and variable.scope is self.scope and not variable.pinned:
+            # Dropping an argument early, or giving one pack two names, would have to be replayed.
+            previous = self.values.get(variable)
+            replaces_pack = isinstance(previous, Pack) and isinstance(value, Pack)
+            if not (replaces_pack or isinstance(previous, Literal) or previous is None and not variable.parameter):
+                raise Unknown
+            if isinstance(value, Pack) and any(value is other for other in self.values.values()):
+                raise Unknown
+            self.values[variable] = value
+        elif isinstance(target, ast.Tuple | ast.List) and isinstance(value, Pack) and value.kind is not dict:
+            self.unpack(target.elts, list(value.items))
+        else:
+            raise Unknown
+
+    def unpack(self, targets: list[ast.expr], items: list[Value]) -> None:
+        self.steps += 1
+        for index, target in enumerate(targets):
+            if isinstance(target, ast.Starred) and len(items) >= len(targets) - 1:
+                end = len(items) - (len(targets) - index - 1)
+                items[index:end] = [Pack(list, items[index:end])]  # type: ignore[arg-type]
+        if len(items) != len(targets):
+            raise Rejected
+        for target, item in zip(targets, items, strict=True):
+            self.assign(target.value if isinstance(target, ast.Starred) else target, item)
+
+    def truth(self, node: ast.expr) -> bool:
+        if isinstance(node, ast.BoolOp):
+            return (all if isinstance(node.op, ast.And) else any)(map(self.truth, node.values))
+        value = self.value(node)
+        if isinstance(value, Argument):
+            raise Unknown
+        self.steps += isinstance(value, Pack)
+        return bool(value.items if isinstance(value, Pack) else value.value)
+
+    def literal(self, node: ast.expr, *kinds: type) -> Any:
+        value = self.value(node)
+        if not isinstance(value, Literal) or type(value.value) not in kinds:
+            raise Unknown
+        return value.value
+
+    def pack(self, node: ast.expr, *kinds: type) -> Pack:
+        value = self.value(node)
+        if not isinstance(value, Pack) or value.kind not in kinds:
+            raise Unknown
+        self.steps += 1
+        return value
+
+    def value(self, node: ast.expr) -> Value:
+        match node:
+            case _ if is_literal(node):
+                return Literal(ast.literal_eval(node))
+            case ast.Name() if self.scope.facts.variable.get(node) in self.values:
+                return self.values[self.scope.facts.variable[node]]
+            case ast.IfExp(test, body, orelse):
+                return self.value(body if self.truth(test) else orelse)
+            case ast.UnaryOp(ast.Not(), operand):
+                return Literal(not self.truth(operand))
+            case ast.Compare():
+                return Literal(self.compare(node))
+            case ast.Tuple(elements) if all(isinstance(element, ast.Subscript) for element in elements):
+                return Pack(tuple, [self.argument(element) for element in elements])
+            case ast.Subscript(source, ast.Slice(lower, upper, None)):
+                pack = self.pack(source, tuple, list)
+                return Pack(pack.kind, pack.items[lower and self.literal(lower, int) : upper and self.literal(upper, int)])
+            case ast.Subscript(source, key):
+                return self.item(self.pack(source, tuple, list, dict), self.literal(key, int, str))
+            case ast.Call(ast.Name("len" | "list" as name) as callee, [operand], []):
+                if callee in self.scope.facts.variable:
+                    raise Unknown
+                self.builtins.add(name)
+                if name == "len":
+                    return Literal(len(self.pack(operand, tuple, list, dict).items))
+                return Pack(list, self.pack(operand, tuple, list).items)
+            case ast.Call(ast.Attribute(ast.Name() as source, "pop" | "get" as method), operands, []):
+                return self.method(self.pack(source, list, dict), method, operands)
+        raise Unknown
+
+    def argument(self, node: ast.expr) -> Argument:
+        value = self.value(node)
+        if not isinstance(value, Argument):
+            raise Unknown
+        return value
+
+    def compare(self, node: ast.Compare) -> bool:
+        left = self.literal(node.left, int, str)
+        for comparison, operand in zip(node.ops, node.comparators, strict=True):
+            if isinstance(comparison, ast.In | ast.NotIn):
+                is_name = isinstance(left, str)
+                right = [item.key for item in self.pack(operand, dict).items] if is_name else self.literal(operand, tuple)
+            elif type(comparison) in COMPARISONS:
+                right = self.literal(operand, type(left))
+            else:
+                raise Unknown
+            if not COMPARISONS[type(comparison)](left, right):
+                return False
+            if operand is not node.comparators[-1] and not isinstance(right, int):
+                raise Unknown
+            left = right
+        return True
+
+    def item(self, pack: Pack, key: int | str) -> Argument:
+        if pack.kind is dict and Argument(key) in pack.items:
+            return Argument(key)
+        if pack.kind is not dict and isinstance(key, int) and -len(pack.items) <= key < len(pack.items):
+            return pack.items[key]
+        raise Rejected
+
+    def method(self, pack: Pack, name: str, operands: list[ast.expr]) -> Value:
+        if pack.kind is list and name == "pop" and len(operands) < 2:
+            key = self.literal(operands[0], int) if operands else -1
+        elif pack.kind is dict and 1 <= len(operands) <= 2:
+            key = self.literal(operands[0], str)
+            default = self.value(operands[1]) if operands[1:] else Literal(None) if name == "get" else None
+            if isinstance(default, Pack):
+                raise Unknown
+            if default and Argument(key) not in pack.items:
+                return default
+        else:
+            raise Unknown
+        found = self.item(pack, key)
+        if name == "pop":
+            del pack.items[key if pack.kind is list else pack.items.index(found)]
+            pack.original = False
+        return found

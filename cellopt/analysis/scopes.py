@@ -1,0 +1,132 @@
+"""Scopes, variables and points in control flow: what one walk over a function finds."""
+
+import ast
+from typing import NamedTuple
+
+from cellopt import versions
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+Comprehension = ast.GeneratorExp | ast.ListComp | ast.SetComp | ast.DictComp
+
+
+class Region:
+    """A loop or a branch. Ticks count nodes in the order in which they run."""
+
+    def __init__(self, parent: "Region | None", start: int, loop: bool = False) -> None:
+        self.parent = parent
+        self.loop = loop
+        self.start = self.end = start
+        self.resume = 0  # where control goes on, past the branches that this one excludes
+        self.terminal = False  # control never goes on
+
+
+class Point(NamedTuple):
+    tick: int
+    bound: int  # one bit for each variable of the scope that has certainly been assigned
+    region: Region
+
+
+class Variable:
+    def __init__(self, name: str, scope: "Scope") -> None:
+        self.name = name
+        self.scope = scope
+        self.bit = 1 << len(scope.variables)
+        self.parameter = False
+        self.stores: list[ast.AST] = []  # in its own scope, in order
+        self.store_ticks: list[int] = []
+        self.inner_stores: list[ast.AST] = []  # through `nonlocal`, or `:=` in a comprehension
+        self.loads: list[ast.Name] = []
+        self.capturers: list[Scope] = []  # the children of its scope that use it
+        self.handlers: list[Region] = []  # `except ... as` blocks, which delete it when they end
+        self.deleted = False
+        self.assigned_in_expression = False
+        self.pinned = False  # used where it cannot be renamed or replaced
+
+    @property
+    def steady(self) -> bool:
+        """No expression can change it."""
+        return not (self.inner_stores or self.assigned_in_expression)
+
+    @property
+    def reassigned(self) -> bool:
+        return bool(self.inner_stores) or len(self.stores) + self.parameter > 1
+
+    def bound_at(self, point: Point) -> bool:
+        if self.deleted or not point.bound & self.bit:
+            return False
+        return not self.handlers or any(block.start <= point.tick <= block.end for block in self.handlers)
+
+
+class Facts:
+    """What is known about the nodes of one outermost function."""
+
+    def __init__(self) -> None:
+        self.parent: dict[ast.AST, ast.AST] = {}
+        self.scope: dict[ast.AST, Scope] = {}  # of a node that opens one
+        self.user: dict[ast.AST, Scope] = {}  # of a name that is read
+        self.variable: dict[ast.AST, Variable] = {}  # of a node that reads or binds a name that is not global
+        self.point: dict[ast.AST, Point] = {}  # before a statement, a name, or a part of a comprehension
+        self.size: dict[ast.AST, int] = {}  # of a `for` statement
+        self.jumping: set[ast.AST] = set()  # statements that `break` or `continue` out of themselves
+        self.suspending: set[ast.AST] = set()  # nodes that hold a `yield` of their own scope
+        self.returning: set[ast.AST] = set()
+        self.declarations: list[ast.AST] = []
+
+
+class Scope:
+    def __init__(self, node: ast.AST, parent: "Scope | None", facts: Facts, name: str) -> None:
+        self.node = node
+        self.parent = parent
+        self.facts = facts
+        self.name = self.qualname = name
+        self.line: int = getattr((getattr(node, "decorator_list", None) or [node])[0], "lineno", 0)
+        self.is_comprehension = isinstance(node, Comprehension)
+        self.has_frame = versions.COMPREHENSIONS_HAVE_FRAMES or not isinstance(
+            node, ast.ListComp | ast.SetComp | ast.DictComp
+        )
+        self.variables: dict[str, Variable] = {}
+        self.free: dict[Variable, None] = {}  # outer variables used here or further in
+        self.globals: set[str] = set()  # global names used here or further in
+        self.declared_global: set[str] = set()
+        self.declared_nonlocal: set[str] = set()
+        self.children: list[Scope] = []
+        self.calls: list[ast.Call] = []
+        self.strings: list[str] = []
+        self.returns: list[ast.Return] = []
+        self.yields: list[ast.Yield | ast.YieldFrom] = []
+        self.is_async = isinstance(node, ast.AsyncFunctionDef)
+        self.has_handlers = False
+        self.has_private_names = False
+        self.holds_class = False
+        self.needs_frame = ""  # why it cannot run in another's
+        self.size = 0
+
+    @property
+    def is_generator(self) -> bool:
+        return bool(self.yields) or isinstance(self.node, ast.GeneratorExp)
+
+    @property
+    def arguments(self) -> ast.arguments:
+        assert isinstance(self.node, Function)
+        return self.node.args
+
+    def encloses(self, other: "Scope | None") -> bool:
+        while other is not None and other is not self:
+            other = other.parent
+        return other is self
+
+    def descendants(self) -> list["Scope"]:
+        """This scope and all that it holds."""
+        found = [self]
+        for scope in found:
+            found += scope.children
+        return found
+
+
+def parameters(arguments: ast.arguments) -> list[ast.arg]:
+    packed = [argument for argument in (arguments.vararg, arguments.kwarg) if argument]
+    return arguments.posonlyargs + arguments.args + arguments.kwonlyargs + packed
+
+
+def has_docstring(node: ast.AST) -> bool:
+    return isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and ast.get_docstring(node, False) is not None

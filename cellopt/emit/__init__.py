@@ -1,0 +1,1 @@
+"""Turns a rewritten tree into a code object."""

@@ -1,0 +1,40 @@
+"""Where CPython versions differ. Each flag is checked against plain Python by tests/passes."""
+
+import dis
+import sys
+
+# PEP 709.
+COMPREHENSIONS_HAVE_FRAMES = sys.version_info < (3, 12)
+# An instruction takes the position of the enclosing statement, or of a comparison tested before it.
+POSITIONS_LEAK = sys.version_info < (3, 12)
+# `sum` adds floats with Neumaier's method.
+SUM_IS_COMPENSATED = sys.version_info >= (3, 12)
+# PEP 649.
+ANNOTATIONS_ARE_LAZY = sys.version_info >= (3, 14)
+# A loop keeps an index, or NULL, on the stack above its iterator.
+ITERATORS_TAKE_TWO_SLOTS = sys.version_info >= (3, 15)
+# PEP 810: the low bits of the argument of IMPORT_NAME say whether it is lazy.
+IMPORT_FLAG_BITS = 2 if sys.version_info >= (3, 15) else 0
+
+# The rest changed in patch releases, so the compiler is asked.
+_OUTER = compile("(x for x in y)", "", "eval")
+_INNER = _OUTER.co_consts[0]
+_COMPREHENSION = compile("[x for x in y]", "", "eval")
+
+
+def _columns(opname: str, *sources: object) -> list[int | None]:
+    found = (step for code in sources for step in dis.get_instructions(code))  # type: ignore[arg-type]
+    return [step.positions and step.positions.col_offset for step in found if step.opname == opname]
+
+
+# A failed `iter` or `next` is blamed on the iterable, not on the whole comprehension or statement.
+CLAUSE_BLAMES_ITERABLE = _columns("FOR_ITER", _INNER) != [0]
+LOOP_BLAMES_ITERABLE = _columns("FOR_ITER", compile("for x in y: pass", "", "exec")) != [0]
+# The first iterable is opened as the generator's frame is set up, so the error belongs to the call that makes it.
+GENERATOR_OPENS_ITERABLE = not _columns("GET_ITER", _OUTER)
+# `__iter__` is called on the iterable, and then on its iterator.
+GENERATOR_ITERS = len(_columns("GET_ITER", _OUTER, _INNER))
+COMPREHENSION_ITERS = len(_columns("GET_ITER", _COMPREHENSION))
+LATER_CLAUSE_ITERS = len(_columns("GET_ITER", compile("(x for x in y for z in x)", "", "eval").co_consts[0])) - len(
+    _columns("GET_ITER", _INNER)
+)
