@@ -13,11 +13,13 @@ from time import time_ns
 
 from cellopt import __version__
 from cellopt.hook import PACKAGE_FOLDER
-from cellopt.hook.unpatched import __builtins__, os  # noqa: F401
+from cellopt.hook.unpatched import BUILTINS, os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cellopt.options import Options
+
+__builtins__ = BUILTINS
 
 Variant = tuple[tuple[str, ...], bool]
 

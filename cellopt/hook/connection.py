@@ -12,13 +12,15 @@ from _frozen_importlib_external import PathFinder
 
 from cellopt.hook import PACKAGE_FOLDER, STARTING_PATH, is_strict
 from cellopt.hook.cache import has_columns
-from cellopt.hook.unpatched import __builtins__, os  # noqa: F401
+from cellopt.hook.unpatched import BUILTINS, os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from cellopt.hook.worker import Reply, Request
+
+__builtins__ = BUILTINS
 
 _BOOT = "import sys; sys.path.append(sys.argv[1]); from cellopt.hook.worker import main; main(sys.argv[2:])"
 _LENGTH_SIZE = 8

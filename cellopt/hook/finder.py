@@ -6,15 +6,18 @@ from _thread import get_ident
 
 from cellopt.hook import SUPPORTED, hide_own_frames, warn
 from cellopt.hook.loader import Loader
-from cellopt.hook.unpatched import __builtins__  # noqa: F401
+from cellopt.hook.unpatched import BUILTINS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from importlib.machinery import ModuleSpec
     from types import ModuleType
+    from typing import Any
 
     from cellopt.hook.settings import Settings
+
+__builtins__ = BUILTINS
 
 
 class Finder:
@@ -44,6 +47,7 @@ class Finder:
 
     def _ask_others(self, name: str, path: "Sequence[str] | None", target: "ModuleType | None") -> "ModuleSpec | None":
         behind = False
+        finder: Any
         for finder in sys.meta_path[:]:
             if not behind:
                 behind = finder is self

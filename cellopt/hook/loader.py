@@ -7,7 +7,7 @@ from _frozen_importlib_external import SourceFileLoader
 
 from cellopt.hook import SUPPORTED, hide_own_frames, is_observed
 from cellopt.hook.cache import Entry, Variant, variant_of
-from cellopt.hook.unpatched import __builtins__, os  # noqa: F401
+from cellopt.hook.unpatched import BUILTINS, os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from cellopt.options import Options
+
+__builtins__ = BUILTINS
 
 # For each file loaded through cellopt in this process, how many rewrites each pass applied.
 rewritten: dict[str, dict[str, int]] = {}

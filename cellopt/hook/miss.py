@@ -9,7 +9,7 @@ from cellopt import __version__
 from cellopt.hook import is_strict, warn
 from cellopt.hook.cache import Entry, Variant, variant_of
 from cellopt.hook.connection import Job, WorkerError
-from cellopt.hook.unpatched import __builtins__, os  # noqa: F401
+from cellopt.hook.unpatched import BUILTINS, os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
     from cellopt.hook.worker import Reply, Request
     from cellopt.options import Options
+
+__builtins__ = BUILTINS
 
 PATIENCE = 1.0  # seconds of optimizing before a terminal is told why the program is slow to start
 FIRST_RUN = "cellopt: optimizing modules; later runs will load them from the cache\n"

@@ -1,6 +1,8 @@
 """Package names and globs. `fnmatch` would load `re` and a dozen more modules into the application."""
 
-from cellopt.hook.unpatched import __builtins__, os  # noqa: F401
+from cellopt.hook.unpatched import BUILTINS, os
+
+__builtins__ = BUILTINS
 
 
 def covers(patterns: tuple[str, ...], name: str, path: str) -> bool:

@@ -120,6 +120,9 @@ def _run_path(argv: list[str], settings: Settings, namespace: "dict[str, Any]") 
     except OSError as error:
         print(f"cellopt: can't open file {path!r}: [Errno {error.errno}] {error.strerror}", file=sys.stderr)
         raise SystemExit(2) from None
+    if not path.endswith(".pyc") and _is_not_text(source) and os.path.isfile(path) and os.name == "posix":
+        # Python refuses such a script with messages that `compile` does not have, so let it say them.
+        os.execv(sys.executable, [sys.executable, *argv])
     _enter(argv, os.path.dirname(os.path.realpath(path) if os.path.isfile(path) else path))
     namespace["__file__"] = path
     if sys.version_info < (3, 15):
@@ -139,6 +142,11 @@ def _run_path(argv: list[str], settings: Settings, namespace: "dict[str, Any]") 
                 getattr(sys, stream).flush()
             except Exception:
                 pass
+
+
+def _is_not_text(source: bytes) -> bool:
+    has_coding_line = any(b"coding" in line for line in source.split(b"\n", 2)[:2])
+    return b"\0" in source or (not has_coding_line and source.decode(errors="ignore").encode() != source)
 
 
 def _main_code(source: bytes | str, path: str, settings: Settings, plain: "CodeType | None" = None) -> "CodeType":

@@ -108,6 +108,12 @@ def test_encodings(project, source, name):
     assert project.entries()
 
 
+@pytest.mark.parametrize("source", [b"x = '\xe9'", b"# \xe9\nprint(1)", b"x = 1\0\n"])
+def test_script_that_is_not_text(project, source):
+    project.write("app.py", source)
+    assert project.run("app.py") == project.python("app.py")
+
+
 def test_compiled_script(project):
     py_compile.compile(project.write("app.py", PROBE), project.folder / "app.pyc")
     assert project.run("app.pyc") == project.python("app.pyc")
