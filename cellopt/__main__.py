@@ -15,6 +15,9 @@ def main() -> int:
         else:
             runner.run(settings, target)
             return 0
+    from cellopt.cli import stand_apart
+
+    stand_apart()
     from cellopt.cli.main import main as full_main
 
     return full_main(argv)

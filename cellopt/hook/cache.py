@@ -177,17 +177,26 @@ def _edition(variant: Variant) -> tuple[str, bytes]:
     return f"{MARK}{name}.pyc", _digest(repr(key).encode())
 
 
-def _own_files(folder: str, with_times: bool) -> list[tuple[str, int, int]]:
+def _checkout_files(folder: str) -> list[tuple[str, int, int]]:
     files = []
-    for item in os.scandir(folder) if os.path.isdir(folder) else ():  # not a folder when we run from a zip
+    for item in os.scandir(folder):
         if item.name.endswith(".py") and item.is_file():
             status = item.stat()
-            files.append((item.name, status.st_size, status.st_mtime_ns if with_times else 0))
+            files.append((item.name, status.st_size, status.st_mtime_ns))
         elif item.name not in ("__pycache__", "cli") and item.is_dir():
-            files += _own_files(item.path, with_times)
+            files += _checkout_files(item.path)
     return files
 
 
-# A checkout changes without a new version. Installed copies leave out the times, which images do not preserve.
-_IN_CHECKOUT = os.path.exists(os.path.join(PACKAGE_FOLDER, os.pardir, "setup.cfg"))
-_OWN_FILES = sorted(_own_files(PACKAGE_FOLDER, with_times=_IN_CHECKOUT))
+def _own_files() -> object:
+    """Tells apart two states of cellopt that have one version, such as two commits."""
+    parent = os.path.dirname(PACKAGE_FOLDER)
+    try:  # an installer lists every file with its hash, so one read stands for them all
+        with open_code(os.path.join(parent, f"cellopt-{__version__}.dist-info", "RECORD")) as record:
+            lines = record.read().splitlines()
+    except OSError:
+        return sorted(_checkout_files(PACKAGE_FOLDER)) if os.path.exists(os.path.join(parent, "setup.cfg")) else None
+    return _digest(b"".join(sorted(line for line in lines if line.startswith(b"cellopt/") and b".py,s" in line)))
+
+
+_OWN_FILES = _own_files()

@@ -92,7 +92,7 @@ def _load(payload: bytes | memoryview, path: str, compile_plain: "Callable[[], C
     code, links, rewritten[path], compiling_shows = marshal.loads(payload)
     _imp._fix_co_filename(code, path)  # type: ignore[attr-defined]
     if compiling_shows and compile_plain:
-        code = _with_set_constants(code, set_constants(compile_plain()))
+        code = with_set_constants(code, set_constants(compile_plain()))
     if links:
         from cellopt.runtime.link import link
 
@@ -111,13 +111,13 @@ def set_constants(code: "CodeType") -> dict[frozenset[bytes], frozenset[object]]
     return sets
 
 
-def _with_set_constants(code: "CodeType", sets: dict[frozenset[bytes], frozenset[object]]) -> "CodeType":
+def with_set_constants(code: "CodeType", sets: dict[frozenset[bytes], frozenset[object]]) -> "CodeType":
     constants = list(code.co_consts)
     for index, constant in enumerate(constants):
         if type(constant) is frozenset:
             constants[index] = sets.get(_set_key(constant), constant)
         elif type(constant) is _Code:
-            constants[index] = _with_set_constants(constant, sets)
+            constants[index] = with_set_constants(constant, sets)
     return code.replace(co_consts=tuple(constants))
 
 

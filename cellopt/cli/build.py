@@ -1,0 +1,46 @@
+"""Fill the cache ahead of time, on all cores, for images and read-only deployments.
+
+Give it the options and the -O level that the program will run with: the cache is kept apart for each.
+"""
+
+import argparse
+from functools import partial
+from pathlib import Path
+
+from cellopt.cli import Mistake, sources
+from cellopt.cli.batch import compile_file, for_each_file
+from cellopt.cli.output import out
+from cellopt.hook.miss import fill_cache
+from cellopt.options import Options
+from cellopt.wording import counted, describe_rewrites
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    sources.add_paths(parser, optional=True)
+
+
+def main(arguments: argparse.Namespace) -> int:
+    settings = arguments.settings
+    if arguments.paths:
+        files = sources.named_sources(arguments.paths, settings)
+    else:
+        files = sources.select(sources.environment(), settings)
+    # Installed packages ship templates and test data that are not Python, and that is not the user's mistake.
+    work = partial(_build, options=settings.options, must_compile=bool(arguments.paths))
+    outcomes = for_each_file(work, files, "Building")
+    built = [counts for counts in outcomes.values() if counts is not None]
+    out.print(f"Cached {counted(len(built), 'file')}: {describe_rewrites(built)}.")
+    if skipped := len(outcomes) - len(built):
+        out.print(f"Skipped {counted(skipped, 'file')} that cannot be compiled.")
+    return int(len(outcomes) < len(files))
+
+
+def _build(path: Path, options: Options, must_compile: bool) -> dict[str, int] | None:
+    try:
+        counts = fill_cache(str(path), options)
+    except OSError as error:
+        raise Mistake(f"{sources.shown(path)}: cannot be cached: {error.strerror}") from None
+    if counts is None and must_compile:
+        compile_file(path)  # says what is wrong
+        raise Mistake(f"{sources.shown(path)}: cannot be cached: the optimizer failed")
+    return counts

@@ -1,0 +1,79 @@
+"""`pytest --cellopt`. pytest loads this in every project, so without that flag it only adds its options."""
+
+import os
+from typing import Any
+
+import pytest
+
+from cellopt.hook import finder, is_observed
+from cellopt.hook.loader import rewritten
+from cellopt.hook.settings import FLAGS, Settings
+from cellopt.wording import describe_rewrites
+
+# xdist's workers inherit the hook before they import these, and they are not what is being tested.
+TEST_RUNNER = ("_pytest", "pytest", "pluggy", "xdist", "execnet", "iniconfig")
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("cellopt")
+    group.addoption("--cellopt", action="store_true", help="run the tests against optimized code")
+    for flag, (_, value, description) in FLAGS.items():
+        kind: dict[str, Any] = {"action": "append", "metavar": value} if value else {"action": "store_true"}
+        group.addoption(f"--cellopt-{flag[2:]}", help=f"with --cellopt, {description}", **kind)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    """Before `conftest.py` and other plugins import the project."""
+    options = early_config.known_args_namespace
+    if not options.cellopt:
+        return
+    given = {name: getattr(options, f"cellopt_{name}") or () for name, _, _ in FLAGS.values()}
+    arguments: dict[str, Any] = {**given, "exclude": (*given["exclude"], *TEST_RUNNER)}
+    try:
+        settings = Settings(**arguments)
+    except ValueError as error:
+        raise pytest.UsageError(f"--cellopt: {error}") from None
+    _install(settings, early_config)
+    early_config.pluginmanager.register(Summary(), "cellopt-summary")
+
+
+def _install(settings: Settings, config: pytest.Config) -> None:
+    """Until this run of pytest ends, which may be before its process does."""
+    patch = pytest.MonkeyPatch()
+    config.add_cleanup(patch.undo)
+    if earlier := finder.installed():
+        patch.setattr(earlier, "settings", settings)
+    else:
+        config.add_cleanup(finder.uninstall)
+    for variable in "CELLOPT", "CELLOPT_OPTIONS":
+        patch.setenv(variable, os.environ.get(variable, ""))
+    finder.install(settings)
+    settings.export()
+
+
+class Summary:
+    def __init__(self) -> None:
+        self.before = dict(rewritten)
+        self.modules: dict[str, dict[str, int]] = {}
+        self.observed = False
+
+    def pytest_collection_finish(self) -> None:
+        self.observed |= is_observed()  # coverage has stopped by the time of the summary
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        self.modules |= {path: counts for path, counts in rewritten.items() if counts is not self.before.get(path)}
+        if hasattr(session.config, "workeroutput"):
+            session.config.workeroutput["cellopt"] = self.modules, self.observed
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any) -> None:
+        modules, observed = getattr(node, "workeroutput", {}).get("cellopt", ({}, False))  # it may have crashed
+        self.modules |= modules
+        self.observed |= observed
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        summary = describe_rewrites(self.modules.values())
+        if self.observed:
+            summary = f"coverage or a debugger switched rewriting off; {summary}"
+        terminalreporter.write_line(f"cellopt: {summary}", yellow=self.observed or not any(self.modules.values()))
