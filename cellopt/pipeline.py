@@ -1,10 +1,23 @@
-"""Source in, code and decisions out."""
+"""Source in, code and decisions out. The passes are listed in `rewrite.rules`."""
 
+import traceback
 from types import CodeType
 from typing import Any, NamedTuple
 
+from cellopt import limits
+from cellopt.analysis.candidates import candidates
+from cellopt.analysis.exclusions import Exclusions
+from cellopt.analysis.module import Definition, Module
+from cellopt.analysis.stack import StackReaders
 from cellopt.decisions import Change, Decision, Failure
+from cellopt.emit.finish import Finisher
+from cellopt.emit.graft import graft
+from cellopt.emit.skeleton import compile_function
+from cellopt.limits import Declined
 from cellopt.options import Options
+from cellopt.rewrite.outermost import rewrite
+from cellopt.rewrite.rules import RULES
+from cellopt.rewrite.state import Shared
 
 
 class Result(NamedTuple):
@@ -17,4 +30,45 @@ class Result(NamedTuple):
 
 def optimize(source: str, plain: CodeType, options: Options, level: int = -1) -> Result:
     """Optimize the functions in `plain`, which is `source` compiled at `-O` level `level`."""
-    return Result(plain, (), [], [], [])
+    result = Result(plain, (), [], [], [])
+    if source.count("\n") > limits.MODULE_LINES:
+        reason = f"the module is longer than {limits.MODULE_LINES} lines"
+        return result._replace(decisions=[Decision(1, 0, "<module>", "function", "fuse", False, reason)])
+    module = Module(source, plain)
+    shared = Shared(module, options, RULES)
+    functions, shared.inlinable = candidates(module)
+    exclusions, readers = Exclusions(module), StackReaders(module)
+
+    def excluded(function: Definition) -> str:
+        reason = exclusions.reason(function)
+        return reason or (name := readers.mention(function)) and f"it reads the stack, through `{name}`"
+
+    shared.excluded = excluded
+    optimized = {}
+    for function in functions:
+        name = function.code.co_qualname
+        try:
+            if code := _optimize_function(shared, function, level, result):
+                optimized[function.path] = code
+        except (Declined, RecursionError) as limit:
+            reason = str(limit) if isinstance(limit, Declined) else "it nests too deeply"
+            result.decisions.append(Decision(function.line, function.column, name, "function", "fuse", False, reason))
+        except Exception:
+            result.failures.append(Failure(name, function.line, traceback.format_exc()))
+    result.decisions.sort(key=lambda decision: decision[:2])
+    if not optimized:
+        return result
+    code, tree = graft(plain, optimized)
+    return result._replace(code=code, links=(tree, tuple(shared.sites)) if tree else ())
+
+
+def _optimize_function(shared: Shared, function: Definition, level: int, result: Result) -> CodeType | None:
+    if reason := shared.excluded(function):
+        raise Declined(reason)
+    job, tree = rewrite(shared, function, function.scope)
+    decisions, code = list(job.decisions.values()), None
+    if any(decision.applied for decision in decisions):
+        code = Finisher(job, function.code).root(compile_function(tree, function, level))
+        result.changes.append(Change(function.code.co_qualname, function.node, tree, function.code, code))
+    result.decisions.extend(decisions)
+    return code

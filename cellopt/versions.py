@@ -27,6 +27,12 @@ def _columns(opname: str, *sources: object) -> list[int | None]:
     return [step.positions and step.positions.col_offset for step in found if step.opname == opname]
 
 
+# `any(x for x in y)` is compiled as a loop, with the position of the callee.
+OPEN_CODED = {
+    name
+    for name in ("any", "all", "tuple", "list", "set")
+    if _columns("FOR_ITER", compile(f"{name}(x for x in y)", "", "eval"))
+}
 # A failed `iter` or `next` is blamed on the iterable, not on the whole comprehension or statement.
 CLAUSE_BLAMES_ITERABLE = _columns("FOR_ITER", _INNER) != [0]
 LOOP_BLAMES_ITERABLE = _columns("FOR_ITER", compile("for x in y: pass", "", "exec")) != [0]

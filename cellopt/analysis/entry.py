@@ -46,9 +46,11 @@ class Plan(NamedTuple):
 
     values: dict[Variable, Value]  # afterwards, `*args` and `**kwargs` included
     resume: int  # the index of the first statement that still has to run
+    tick: int  # when that statement starts
     builtins: frozenset[str]  # the names that it takes to be unpatched
-    steps: int  # how many operations it replaces
+    steps: int  # how much work it replaces: one for an index or a test, two for a call
     needed: frozenset[Variable]  # the packs that later statements use
+    reads_keywords: bool
 
 
 class Unknown(Exception):
@@ -92,7 +94,7 @@ def plan(scope: Scope, count: int | None, keywords: Sequence[str] | None) -> Pla
         if isinstance(value, Pack)
         if variable.pinned or variable.deleted or any(scope.facts.point[load].tick >= tick for load in variable.loads)
     )
-    return Plan(run.values, resume, frozenset(run.builtins), run.steps, frozenset(needed))
+    return Plan(run.values, resume, tick, frozenset(run.builtins), run.steps, frozenset(needed), keywords is not None and packs(scope)[1] is not None)
 
 
 def plans(scope: Scope) -> dict[int | None, Plan]:
@@ -107,12 +109,6 @@ def plans(scope: Scope) -> dict[int | None, Plan]:
         if exact and (not general or exact.resume > general.resume):
             found[count] = exact
     return found or ({None: general} if general else {})
-
-
-def is_exhaustive(scope: Scope) -> bool:
-    """The entry rejects a call with too many arguments, or else ignores them."""
-    beyond = plan(scope, MOST_ARGUMENTS + 1, ())
-    return beyond is None or not beyond.needed
 
 
 class _Run:
@@ -220,6 +216,7 @@ class _Run:
                 if callee in self.scope.facts.variable:
                     raise Unknown
                 self.builtins.add(name)
+                self.steps += 1
                 if name == "len":
                     return Literal(len(self.pack(operand, tuple, list, dict).items))
                 return Pack(list, self.pack(operand, tuple, list).items)
@@ -258,6 +255,7 @@ class _Run:
         raise Rejected
 
     def method(self, pack: Pack, name: str, operands: list[ast.expr]) -> Value:
+        self.steps += 1
         if pack.kind is list and name == "pop" and len(operands) < 2:
             key = self.literal(operands[0], int) if operands else -1
         elif pack.kind is dict and 1 <= len(operands) <= 2:

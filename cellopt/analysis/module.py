@@ -82,6 +82,7 @@ class Definition:
 class Module:
     def __init__(self, source: str, code: CodeType) -> None:
         self.source = source
+        self.code = code
         self.lines = source.split("\n")
         self.flags = code.co_flags & FUTURE_FLAGS
         self.string_annotations = bool(code.co_flags & __future__.annotations.compiler_flag)

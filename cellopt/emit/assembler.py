@@ -1,0 +1,206 @@
+"""Edits code units in place, and closes the gaps.
+
+Every edit leaves the stack as the compiler planned it and makes the code no longer, so jumps only shrink. A round trip
+through `bytecode` would cost more than all the rest of optimizing.
+"""
+
+import dis
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, compress
+from opcode import opmap
+from types import CodeType
+
+from cellopt import markers, versions
+from cellopt.limits import Declined
+from cellopt.runtime.positions import entries
+
+Position = tuple[int | None, int | None, int | None, int | None]
+
+CACHE, NOP, EXTENDED_ARG = opmap["CACHE"], opmap["NOP"], opmap["EXTENDED_ARG"]
+ATTRIBUTE_FLAG_BITS = 1 if sys.version_info >= (3, 12) else 0
+BACKWARD = {number for name, number in opmap.items() if "BACKWARD" in name or name == "END_ASYNC_FOR"}
+OWNING = {
+    opmap[name]: opmap[name.replace("_BORROW", "")]
+    for name in ("LOAD_FAST_BORROW", "LOAD_FAST_BORROW_LOAD_FAST_BORROW")
+    if name in opmap
+}
+SLOT_USERS = [*dis.hasfree, *(opmap[name] for name in ("LOAD_FAST", "LOAD_FAST_BORROW", "STORE_FAST") if name in opmap)]
+
+
+def _pattern(operations: Iterable[int]) -> re.Pattern[bytes]:
+    return re.compile(b"[" + re.escape(bytes(number for number in operations if number < 256)) + b"]")
+
+
+JUMPS, NOPS, ATTRIBUTES, SLOTS = map(_pattern, (dis.hasjrel, [NOP], [opmap["LOAD_ATTR"]], SLOT_USERS))
+
+
+class Assembly:
+    """Indexes count code units, as they were before any was deleted."""
+
+    def __init__(self, code: CodeType) -> None:
+        self.code = code
+        self.operations = bytearray(code.co_code[::2]) + bytes([NOP])
+        self.arguments = bytearray(code.co_code[1::2])
+        self.positions: list[Position] = list(code.co_positions())
+        self.kept = bytearray([1]) * len(self.arguments)
+        self.stack_size = code.co_stacksize
+        self.jumps = [(index, self._target(index)) for index in self._find(JUMPS)]
+
+    def _find(self, pattern: re.Pattern[bytes]) -> list[int]:
+        return [found.start() for found in pattern.finditer(self.operations, 0, len(self.arguments))]
+
+    def _start(self, index: int) -> int:
+        while self.operations[index - 1] == EXTENDED_ARG:
+            index -= 1
+        return index
+
+    def _end(self, index: int) -> int:
+        index += 1
+        while self.operations[index] == CACHE:
+            index += 1
+        return index
+
+    def _argument(self, index: int) -> int:
+        return int.from_bytes(self.arguments[self._start(index) : index + 1])
+
+    def _target(self, index: int) -> int:
+        return self._end(index) + self._argument(index) * (-1 if self.operations[index] in BACKWARD else 1)
+
+    def _beside(self, index: int, step: int, expected: str = "") -> int:
+        index += step
+        while self.operations[index] in (CACHE, NOP, EXTENDED_ARG):
+            index += step
+        if expected and self.operations[index] != opmap[expected]:
+            raise AssertionError(f"expected {expected}, not {dis.opname[self.operations[index]]}")
+        return index
+
+    def _delete(self, index: int) -> None:
+        start, end = self._start(index), self._end(index)
+        self.kept[start:end] = bytes(end - start)
+
+    def _replace(self, index: int, name: str, argument: int = 0) -> None:
+        self._delete(index)
+        self.kept[index], self.operations[index], self.arguments[index] = 1, opmap[name], argument
+
+    def _place(self, index: int, position: Position) -> None:
+        start, end = self._start(index), self._end(index)
+        self.positions[start:end] = [position] * (end - start)
+
+    def replace_markers(self) -> None:
+        names = self.code.co_names
+        found = [(index, names[self._argument(index) >> ATTRIBUTE_FLAG_BITS]) for index in self._find(ATTRIBUTES)]
+        for index, marker in found:
+            if marker[0] == "<":
+                # The marker used its operand up, so the compiler may have borrowed it. The next user might keep it.
+                before = self._beside(index, -1)
+                self.operations[before] = OWNING.get(self.operations[before], self.operations[before])
+                marker, _, position = marker.partition("@")
+                if position:
+                    self.positions[index] = tuple(map(int, position.split(",")))  # type: ignore[assignment]
+                self._delete(index)
+                self._replace_marker(index, marker)
+
+    def _replace_marker(self, index: int, marker: str) -> None:
+        after = self._beside(index, 1)
+        match marker:
+            case markers.ITER | markers.NEXT:
+                step = opmap["GET_ITER" if marker == markers.ITER else "FOR_ITER"]
+                self._place(self.operations.index(step, index), self.positions[index])
+            case markers.ITER_FIRST:
+                self._replace(index, "GET_ITER")
+            case markers.OPENED:
+                opening = self.operations.index(opmap["GET_ITER"], index)
+                self._delete(opening)
+                if versions.ITERATORS_TAKE_TWO_SLOTS:
+                    self._replace(opening, "PUSH_NULL")
+            case markers.CELL if self.operations[after] == opmap["STORE_DEREF"]:
+                self._replace(index, "STORE_FAST", self.arguments[after])
+                self.operations[after] = opmap["MAKE_CELL"]
+            case markers.RAW if self.operations[after] == opmap["STORE_DEREF"]:
+                self.operations[after] = opmap["STORE_FAST"]
+            case markers.APPEND | markers.ADD:
+                self._delete(self._beside(index, -1, "BUILD_LIST"))
+                self._replace(index, "LIST_APPEND" if marker == markers.APPEND else "SET_ADD", 1)
+            case markers.FORWARD:
+                self._delete(self._beside(self._beside(index, -1), -1, "BUILD_MAP"))
+                self._delete(self._beside(index, 1, "DICT_MERGE"))
+            case markers.HOLD:
+                self._delete(self._beside(index, 1, "POP_TOP"))
+                self.stack_size += 1
+            case markers.TAKE:
+                self._delete(self._beside(index, -1, "LOAD_CONST"))
+            case _ if marker.startswith(markers.PUSH):
+                _, name, depth = marker[:-1].split()
+                self._delete(self._beside(index, -1, "BUILD_LIST"))
+                self._delete(self._beside(index, 1, "POP_TOP"))
+                self._replace(index, name, int(depth))
+
+    def defer_cells(self, deferred: set[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """Make these cell variables ordinary slots, which get their cells from markers. Call before replacing those."""
+        code = self.code
+        cells = [name for name in code.co_cellvars if name not in code.co_varnames]
+        moved = tuple(name for name in cells if name in deferred)
+        if len(moved) != len(deferred.intersection(code.co_cellvars)):
+            raise Declined("a comprehension shares a slot with a cell")
+        if moved and len(code.co_varnames) + len(cells) > 255:
+            raise Declined("it has too many variables")
+        if moved:
+            order = [*moved, *(name for name in cells if name not in deferred)]
+            base = len(code.co_varnames)
+            slots = {base + old: base + order.index(name) for old, name in enumerate(cells)}
+            for index in self._find(SLOTS):
+                if (slot := slots.get(self._argument(index))) is not None:
+                    self.arguments[index] = slot
+                    if self.operations[index] == opmap["MAKE_CELL"] and slot < base + len(moved):
+                        self._delete(index)
+        return code.co_varnames + moved, tuple(name for name in code.co_cellvars if name not in moved)
+
+    def delete_nops(self) -> None:
+        # Up to 3.12 an interrupt at a backward jump is handled as if it were raised just before the jump's target.
+        loop_heads = {target for index, target in self.jumps if target <= index}
+        for index in self._find(NOPS):
+            if index + 1 not in loop_heads:
+                self.kept[index] = 0
+
+    def close_gaps(self) -> tuple[bytes, list[Position], bytes]:
+        """The code, the position of each unit, and the exception table."""
+        moved = [0, *accumulate(self.kept)]
+        for index, target in self.jumps:
+            start = self._start(index)
+            distance = abs(moved[target] - moved[self._end(index)])
+            self.arguments[start : index + 1] = distance.to_bytes(index + 1 - start)
+        code = bytearray(2 * moved[-1])
+        code[::2] = bytes(compress(self.operations, self.kept))
+        code[1::2] = bytes(compress(self.arguments, self.kept))
+        table = bytearray()
+        numbers = _read_numbers(self.code.co_exceptiontable)
+        for start, size, target, depth in zip(numbers, numbers, numbers, numbers, strict=True):
+            if size := moved[start + size] - moved[start]:
+                entry = bytearray().join(map(_write_number, (moved[start], size, moved[target], depth)))
+                entry[0] |= 128
+                table += entry
+        return bytes(code), list(compress(self.positions, self.kept)), bytes(table)
+
+
+def _read_numbers(table: bytes) -> Iterator[int]:
+    number = 0
+    for byte in table:
+        number = number << 6 | byte & 63
+        if not byte & 64:
+            yield number
+            number = 0
+
+
+def _write_number(number: int) -> bytes:
+    shifts = range((max(number.bit_length(), 1) - 1) // 6 * 6, -1, -6)
+    return bytes(number >> shift & 63 | (64 if shift else 0) for shift in shifts)
+
+
+def line_table(first_line: int, runs: Iterable[tuple[Position, int]]) -> bytes:
+    table: list[int] = []
+    for position, units in runs:
+        table += entries(units, first_line, position)
+        first_line = first_line if position[0] is None else position[0]
+    return bytes(table)

@@ -1,0 +1,123 @@
+"""Gives compiled code its written names and positions, and the table that its handlers read."""
+
+import marshal
+import re
+from itertools import groupby
+from types import CodeType
+from typing import Any
+
+from cellopt import markers
+from cellopt.analysis.module import nested_code
+from cellopt.emit.assembler import NOP, Assembly, Position, line_table
+from cellopt.rewrite.state import Frame, Job, Unit
+
+SUFFIX = re.compile(r"\.\d+")
+SHARED_KINDS = (int, float, complex, str, bytes, tuple, frozenset)
+
+
+class Finisher:
+    def __init__(self, job: Job, plain: CodeType) -> None:
+        self.job = job
+        self.plain = plain
+        # Equal constants of a module are one object, and stay so.
+        self.constants = {
+            _key(constant): constant
+            for code in nested_code(plain)
+            for constant in code.co_consts
+            if type(constant) in SHARED_KINDS
+        }
+
+    def root(self, code: CodeType) -> CodeType:
+        return self.finish(code, self.job.root).replace(co_flags=self.plain.co_flags)
+
+    def nested(self, code: CodeType) -> CodeType:
+        unit = self.job.tags[code.co_firstlineno // self.job.stride].made
+        return self.finish(code, None if code.co_name == "__annotate__" else unit)
+
+    def finish(self, code: CodeType, unit: Unit | None) -> CodeType:
+        if unit and unit.plans:
+            from cellopt.fold.entry import fold
+
+            code = fold(code, unit.scope, unit.plans, unit.built)
+        first_line = unit.scope.line if unit else code.co_firstlineno % self.job.stride
+        fields: dict[str, Any] = {"co_varnames": code.co_varnames, "co_cellvars": code.co_cellvars}
+        tags = {line // self.job.stride for _, _, line in code.co_lines() if line}
+        table = b""
+        if len(tags) > 1 or first_line != code.co_firstlineno % self.job.stride or _has_markers(code):
+            table = self.reassemble(code, unit, first_line, fields)
+        names = _visible_names(code, fields["co_varnames"], fields["co_cellvars"])
+        for field in ("co_varnames", "co_cellvars"):
+            fields[field] = tuple(names[name] for name in fields[field])
+        return code.replace(
+            co_name=unit.scope.name if unit else code.co_name,
+            co_qualname=unit.scope.qualname if unit else SUFFIX.sub("", code.co_qualname),
+            co_filename=self.plain.co_filename,
+            co_firstlineno=first_line,
+            co_nlocals=len(fields["co_varnames"]),
+            co_freevars=tuple(SUFFIX.sub("", name) for name in code.co_freevars),
+            co_consts=tuple(self.constant(constant, table) for constant in code.co_consts),
+            **fields,
+        )
+
+    def constant(self, value: Any, table: bytes) -> Any:
+        if type(value) is CodeType:
+            return self.nested(value)
+        if type(value) is str and value == markers.TABLE:
+            return table
+        return self.constants.get(_key(value), value) if type(value) in SHARED_KINDS else value
+
+    def reassemble(self, code: CodeType, unit: Unit | None, first_line: int, fields: dict[str, Any]) -> bytes:
+        assembly = Assembly(code)
+        fields["co_varnames"], fields["co_cellvars"] = assembly.defer_cells(unit.deferred_cells if unit else set())
+        assembly.replace_markers()
+        if _has_markers(code):
+            assembly.delete_nops()
+        units, positions, fields["co_exceptiontable"] = assembly.close_gaps()
+        # A traceback entry takes its columns from an instruction, so each inlined call leaves one, after the end.
+        frames = unit.frames if unit else []
+        calls = {frame: 2 * (len(positions) + index) for index, frame in enumerate(frames)}
+        positions += [frame.position for frame in frames]
+        runs, spans, offset = [], [(0, 0)], 0
+        for tagged, run in groupby(positions):
+            position, frame = self.decode(tagged, unit)
+            runs.append((position, len(list(run))))
+            if position[0] is not None and (tag := frame.tag if frame else 0) != spans[-1][1]:
+                spans.append((offset, tag))
+            offset += 2 * runs[-1][1]
+        fields["co_code"] = units + bytes([NOP, 0]) * len(frames)
+        fields["co_linetable"] = line_table(first_line, runs)
+        fields["co_stacksize"] = assembly.stack_size
+        inlined = {}
+        for frame, call in calls.items():
+            scope, caller = frame.scope, self.decode(frame.position, unit)[1]
+            kind = "generator" if scope.is_generator else "coroutine" if scope.is_async else ""
+            inlined[frame.tag] = caller.tag if caller else 0, call, (scope.name, scope.qualname, scope.line), kind
+        return marshal.dumps((tuple(spans[1:]), inlined), 4)
+
+    def decode(self, position: Position, unit: Unit | None) -> tuple[Position, Frame | None]:
+        line, end_line, column, end_column = position
+        if not line:
+            return position, None
+        stride = self.job.stride
+        frame = self.job.tags[line // stride].frame
+        written = line % stride, max((end_line or line) % stride, line % stride), column, end_column
+        return written, frame if frame and frame.unit is unit else None
+
+
+def _key(constant: Any) -> bytes:
+    return marshal.dumps(constant, 2)
+
+
+def _has_markers(code: CodeType) -> bool:
+    return "<" in "".join(code.co_names) or any(type(value) is str and value == markers.TABLE for value in code.co_consts)
+
+
+def _visible_names(code: CodeType, variables: tuple[str, ...], cells: tuple[str, ...]) -> dict[str, str]:
+    """An added parameter is named as written. A temporary gets a name that "Did you mean" will not suggest."""
+    names = {name: name for name in variables + cells}
+    for index, name in enumerate(list(names)):
+        written = SUFFIX.sub("", name)
+        if written and written != name:
+            is_parameter = index < code.co_argcount and written not in names.values()
+            names[name] = written if is_parameter else f"<{index}>"
+    return names

@@ -1,0 +1,24 @@
+"""What a tree cannot say, written as attributes with impossible names. `emit.assembler` replaces each of them."""
+
+OPAQUE = "<opaque>"  # `value.<opaque>` is `value`, but the compiler may not fold it or jump through it
+ITER = "<iter>"  # `for ... in items.<iter>`: a failure of `iter` has this position
+ITER_FIRST = "<iter first>"  # one more `iter`
+OPENED = "<opened>"  # `for ... in iterator.<opened>`: no `iter`
+NEXT = "<next>"  # a failure of `next` has this position
+CELL = "<cell>"  # `name = value.<cell>` makes the variable's cell here, not at the start of the function
+RAW = "<raw>"  # `name = None.<raw>` lets go of the cell itself
+APPEND, ADD = "<append>", "<add>"  # `[collection, value].<append>`
+FORWARD = "<forward>"  # `f(**kwargs.<forward>)` does not copy the dict
+
+# A comprehension keeps its result on the stack, as CPython does. No `try` may come between HOLD and TAKE.
+HOLD = "<hold>"  # `[].<hold>`
+PUSH = "<push"  # `[value].<push LIST_APPEND 2>`
+TAKE = "<take>"  # `name = None.<take>`
+
+# `fold.entry` replaces these.
+ENTRY = "<entry>"
+RESUME = "<resume {}>"
+
+# String constants that stand for other objects until the code is linked.
+LINK = "\0cellopt:"
+TABLE = "\0cellopt table"

@@ -1,0 +1,88 @@
+"""`fuse` for comprehensions: they become loops on 3.11, where they have frames, and wherever they hold a rewrite."""
+
+import ast
+
+from cellopt import markers, versions
+from cellopt.analysis.scopes import Scope
+from cellopt.analysis.walk import results
+from cellopt.rewrite import guards, nodes
+from cellopt.rewrite.cursor import Cursor
+from cellopt.rewrite.destination import Destination
+from cellopt.rewrite.expressions import operands
+from cellopt.rewrite.generators import Clauses, why_not_fused
+from cellopt.rewrite.nodes import Place
+from cellopt.rewrite.sink import Closure
+
+Eager = ast.ListComp | ast.SetComp | ast.DictComp
+INSTRUCTIONS: dict[type, str] = {ast.ListComp: "LIST_APPEND", ast.SetComp: "SET_ADD", ast.DictComp: "MAP_ADD"}
+
+
+def _holds_rewrite(cx: Cursor, scope: Scope) -> bool:
+    if any(inner.is_generator or not inner.is_comprehension for inner in scope.descendants()):
+        return True
+    uses_closure = any(isinstance(cx.lookup(variable), Closure) for variable in scope.free)
+    return uses_closure or not scope.globals.isdisjoint(cx.job.shared.inlinable)
+
+
+def comprehension(cx: Cursor, node: Eager) -> ast.expr | None:
+    if not cx.inlines:
+        return None
+    if reason := why_not_fused(cx, node):
+        cx.job.reasons[node] = reason
+        return None
+    clauses = Clauses(cx, node)
+    is_simple = not clauses.source.gains and not _holds_rewrite(cx, clauses.scope)
+    if is_simple and not clauses.scope.has_frame:
+        return None
+    at = cx.at(node)
+    cx.decide(node, "comprehension", "fuse", True, "it becomes a loop")
+
+    def fast(inner: Cursor, destination: Destination) -> None:
+        clauses.open(inner, False)
+        destination.deliver(inner, (_on_stack if is_simple else _in_variable)(inner, clauses, node, at), at)
+
+    return guards.guarded(cx, node, clauses.guards(cx), fast)
+
+
+def _empty(node: Eager, at: Place) -> ast.expr:
+    if isinstance(node, ast.SetComp):
+        return ast.Set([ast.Starred(nodes.constant((), at), nodes.LOAD, **at)], **at)
+    return ast.Dict([], [], **at) if isinstance(node, ast.DictComp) else ast.List([], nodes.LOAD, **at)
+
+
+def _parts(cx: Cursor, node: Eager, reached: Place) -> tuple[list[ast.expr], Place]:
+    """The item, and the position of adding it."""
+    written = results(node)
+    cx.arrive(written[0])
+    first, last = cx.at(written[0]), cx.at(written[-1])
+    spanned = last | {"lineno": first["lineno"], "col_offset": first["col_offset"]}
+    return operands(cx, written), reached if versions.POSITIONS_LEAK else spanned
+
+
+def _on_stack(cx: Cursor, clauses: Clauses, node: Eager, at: Place) -> ast.expr:
+    """The very instructions of the comprehension, so that no input is slower."""
+    marker = f"{markers.PUSH} {INSTRUCTIONS[type(node)]} {len(node.generators) + 1}>"
+
+    def each(inner: Cursor, reached: Place) -> None:
+        parts, place = _parts(inner, node, reached)
+        inner.emit(ast.Expr(nodes.marked(ast.List(parts, nodes.LOAD, **place), marker, place), **place))
+
+    cx.emit(ast.Expr(nodes.attribute(_empty(node, at), markers.HOLD, at), **at))
+    clauses.run(cx, at, each)
+    return nodes.attribute(nodes.constant(None, at), markers.TAKE, at)
+
+
+def _in_variable(cx: Cursor, clauses: Clauses, node: Eager, at: Place) -> ast.expr:
+    result = cx.store(cx.temp("result"), _empty(node, at), at)
+
+    def each(inner: Cursor, reached: Place) -> None:
+        parts, place = _parts(inner, node, reached)
+        if isinstance(node, ast.DictComp):
+            target = ast.Subscript(result, inner.spill(parts[0], "key"), nodes.STORE, **place)
+            inner.emit(ast.Assign([target], parts[1], **place))
+        else:
+            marker = markers.ADD if isinstance(node, ast.SetComp) else markers.APPEND
+            inner.emit(ast.Expr(nodes.marked(ast.List([result, *parts], nodes.LOAD, **place), marker, place), **place))
+
+    clauses.run(cx, at, each)
+    return result

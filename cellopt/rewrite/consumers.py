@@ -1,0 +1,184 @@
+"""`fuse`: finds what consumes a stream, and inlines the model of that consumer behind a guard.
+
+    any(tag in banned for tag in tags)  ->  if any is ANY:
+                                                for tag in tags:
+                                                    if tag in banned: ...
+"""
+
+import ast
+
+from cellopt import markers, versions
+from cellopt.rewrite import activations, defaults, guards, nodes
+from cellopt.rewrite.cursor import Cursor
+from cellopt.rewrite.destination import Destination
+from cellopt.rewrite.expressions import call_place, exact_type, expr
+from cellopt.rewrite.generators import Clauses
+from cellopt.rewrite.iterators import inlinable_block, is_simple
+from cellopt.rewrite.modelling import Application
+from cellopt.rewrite.nodes import Place
+from cellopt.rewrite.streams import Source, Stream, stream_of
+
+MODELS = {name: name + "_" for name in ("any", "all", "next", "list", "tuple", "set", "dict", "sorted", "reduce")}
+MODELS |= {"min": "extreme", "max": "extreme", "sum": "exact_sum"}
+STOP_EARLY = ("any_", "all_", "next_", "contains", "unpack")
+OF_PAIRS = ("dict_", "update_dict")
+
+
+def _element(stream: Stream | None) -> ast.expr | None:
+    stream = getattr(stream, "stream", stream)
+    return stream.node.elt if isinstance(stream, Clauses) else None  # type: ignore[union-attr]
+
+
+def _is_pair(node: ast.expr | None) -> bool:
+    return isinstance(node, ast.Tuple) and len(node.elts) == 2 and ast.Starred not in map(type, node.elts)
+
+
+def _stream_for(cx: Cursor, application: Application) -> Stream | None:
+    """The stream that the model gets, if the model does with it just what the builtin would."""
+    items, name = application.argument("items"), application.scope.name
+    stream = stream_of(cx, items) if items else None
+    if not stream or not items or stream.must_exhaust and name in STOP_EARLY:
+        return None
+    if name in OF_PAIRS and not _is_pair(_element(stream)):
+        cx.job.reasons[items] = "its items are not written as pairs"
+        return None
+    if name == "next_" and not application.argument("default") and not stream.is_generator:
+        return None
+    application.unmade[items] = stream
+    return stream
+
+
+def _consume(cx: Cursor, node: ast.expr, application: Application, tests: list[ast.expr], site: Place) -> ast.expr:
+    def fast(inner: Cursor, destination: Destination) -> None:
+        if application.scope.name == "sorted_":
+            inner = defaults.with_key(inner, application.argument("key"))
+        bindings = application.bind(inner, now="site" in application.settings)
+        for stream in bindings.values():
+            if isinstance(stream, _Reduced):
+                stream.start(inner, site)
+        activations.run(application.enter(inner, bindings, site), destination)
+
+    streams = [stream for stream in application.unmade.values() if isinstance(stream, Stream)]
+    return guards.guarded(cx, node, tests + streams[0].guards(cx), fast)
+
+
+class _Reduced(Source):
+    """`reduce` opens its iterable last, and has its own error for one that is not."""
+
+    def start(self, cx: Cursor, site: Place) -> None:
+        opening = Application("open_for_reduce", ast.Call(self.node, [self.node], []))
+        variable = opening.scope.variables["iterable"]
+        self.iterator = cx.temp("iterator")
+        destination = Destination(cx, self.node)
+        destination.local = self.iterator
+        activations.run(opening.enter(cx, {variable: activations.hold(cx, variable, self.value)}, site), destination)
+
+
+def builtin(cx: Cursor, node: ast.Call) -> ast.expr | None:
+    name = guards.builtin_name(cx, node.func)
+    if name not in MODELS or not cx.hoists or not cx.inlines:
+        return None
+    application = Application(MODELS[name], node, smallest=name == "min")
+    items, stream = application.argument("items"), _stream_for(cx, application)
+    function = application.argument("function" if name == "reduce" else "key") if name != "sorted" else None
+    if function and items and (closure := inlinable_block(cx, function, 2 if name == "reduce" else 1)):
+        application.unmade[function] = closure
+        stream = application.unmade[items] = stream or (_Reduced if name == "reduce" else Source)(items, None)
+    if not stream or name == "reduce" and function and not is_simple(function):
+        return None
+    is_open_coded = name in versions.OPEN_CODED and isinstance(items, ast.GeneratorExp) and node.func.id == name  # type: ignore[attr-defined]
+    site, at = cx.at(node.func) if is_open_coded else call_place(cx, node), cx.at(node.func)
+    if name == "sum":
+        return _sum(cx, node, application, stream, site)
+    if isinstance(node.func, ast.Attribute) and cx.hoists:
+        cx = cx.but(substitutes=cx.substitutes | {node.func: cx.spill(expr(cx, node.func), "callee")})
+    return _consume(cx, node, application, [nodes.same(expr(cx, node.func), nodes.link(name, at), at)], site)
+
+
+def _is_integer(node: ast.expr | None) -> bool:
+    """Certainly a small `int` or a `bool`."""
+    if isinstance(node, ast.IfExp):
+        return _is_integer(node.body) and _is_integer(node.orelse)
+    if isinstance(node, ast.UnaryOp):
+        return isinstance(node.op, ast.Not) or isinstance(node.op, ast.USub) and _is_integer(node.operand)
+    if isinstance(node, ast.Compare):
+        return all(isinstance(operator, ast.Is | ast.IsNot | ast.In | ast.NotIn) for operator in node.ops)
+    return isinstance(node, ast.Constant) and isinstance(node.value, int) and abs(node.value) < 2**30
+
+
+def _sum(cx: Cursor, node: ast.Call, application: Application, stream: Stream, site: Place) -> ast.expr | None:
+    start, items, element = application.argument("start"), application.argument("items"), _element(stream)
+    assert items
+    starts_small = not start or _is_integer(start)
+    is_float = isinstance(start, ast.Constant) and type(start.value) is float
+    is_plain = not versions.SUM_IS_COMPENSATED and (starts_small or is_float) or starts_small and _is_integer(element)
+    if is_plain or isinstance(start, ast.List | ast.Tuple):
+        return _consume(cx, node, application, [guards.is_builtin(cx, node.func, "sum")], site)
+    if not stream.can_remake or not (starts_small or is_float and not isinstance(element, ast.Compare)):
+        cx.job.reasons[items] = "only `sum` itself can add these exactly, and it could not take over half way"
+        return None
+    number = cx.job.shared.site("sum")
+    adaptive = Application("count" if isinstance(element, ast.Compare) else "short_sum", node, site=f"{markers.LINK}{number}")
+    adaptive.unmade = application.unmade
+    return _consume(cx, node, adaptive, [guards.is_expected(expr(cx, node.func), number, cx.at(node.func))], site)
+
+
+def method(cx: Cursor, node: ast.Call) -> ast.expr | None:
+    """`separator.join(...)`, `items.extend(...)` and `collection.update(...)`."""
+    callee = node.func
+    if not isinstance(callee, ast.Attribute) or callee.attr not in ("join", "extend", "update") or cx.fixed:
+        return None
+    if len(node.args) != 1 or node.keywords or not (stream := stream_of(cx, node.args[0])):
+        return None
+    kind, name = {"join": (str, "join"), "extend": (list, "extend"), "update": (set, "update_set")}[callee.attr]
+    known = exact_type(cx, callee.value)
+    if callee.attr == "update" and _is_pair(_element(stream)) and known is not set:
+        kind, name = dict, "update_dict"
+    if known not in (kind, None) and (known, kind) != (bytes, str):
+        return None
+    application = Application(name, nodes.rebuilt(node, {}, args=[callee.value, *node.args]))
+    application.unmade[node.args[0]] = stream
+    receiver = cx.spill(expr(cx, callee.value), "receiver")
+    cx = cx.but(substitutes=cx.substitutes | {callee.value: receiver})
+    tests = [] if known else [guards.has_type(receiver, kind.__name__, cx.at(node))]
+    return _consume(cx, node, application, tests, call_place(cx, node))
+
+
+def _written_as_call(node: ast.expr, *operands: ast.expr) -> ast.Call:
+    return ast.Call(node, list(operands), [], **nodes.place_of(node))
+
+
+def membership(cx: Cursor, node: ast.Compare) -> ast.expr | None:
+    if len(node.ops) > 1 or not isinstance(node.ops[0], ast.In | ast.NotIn) or cx.fixed:
+        return None
+    found = isinstance(node.ops[0], ast.In)
+    application = Application("contains", _written_as_call(node, node.left, *node.comparators), found=found, absent=not found)
+    if not _stream_for(cx, application):
+        return None
+    cx = cx.but(substitutes=cx.substitutes | {node.left: cx.spill(expr(cx, node.left), "wanted")})
+    return _consume(cx, node, application, [], cx.at(node))
+
+
+def starred(cx: Cursor, node: ast.Starred) -> ast.expr | None:
+    holder = cx.facts.parent[node]
+    if not isinstance(node.ctx, ast.Load) or not isinstance(holder, ast.Call | ast.List | ast.Tuple) or cx.fixed:
+        return None
+    if isinstance(holder, ast.Call) and len(holder.args) == 1 and holder.keywords:
+        return None  # it is drained after the keywords are evaluated
+    application = Application("list_", _written_as_call(node, node.value))
+    if not _stream_for(cx, application):
+        return None
+    return ast.Starred(_consume(cx, node.value, application, [], cx.at(holder)), nodes.LOAD, **cx.at(node))
+
+
+def unpacked(cx: Cursor, node: ast.expr) -> ast.expr | None:
+    """`a, b = (...)`."""
+    statement = cx.facts.parent.get(node)
+    if not isinstance(statement, ast.Assign) or statement.value is not node or len(statement.targets) > 1 or cx.fixed:
+        return None
+    target = statement.targets[0]
+    if not isinstance(target, ast.Tuple | ast.List):
+        return None
+    name = "list_" if ast.Starred in map(type, target.elts) else "unpack"
+    application = Application(name, _written_as_call(node, node), count=len(target.elts))
+    return _stream_for(cx, application) and _consume(cx, node, application, [], cx.at(target))

@@ -1,0 +1,43 @@
+"""Where the result of inlined code goes, with as few copies as its statement allows."""
+
+from __future__ import annotations
+
+import ast
+
+from cellopt.rewrite import nodes
+from cellopt.rewrite.cursor import Cursor
+from cellopt.rewrite.nodes import Place
+from cellopt.rewrite.state import Local
+
+DELIVERED = ast.Constant(None, lineno=1, col_offset=0, end_lineno=1, end_col_offset=0)  # the statement is done
+
+
+class Destination:
+    def __init__(self, cx: Cursor, node: ast.expr, is_last_step: bool = True) -> None:
+        """Unless delivering `is_last_step`, a `finally` block may still run, or fail, afterwards."""
+        self.cx, self.at = cx, cx.at(node)
+        self.local: Local | None = None
+        parent, outer = cx.facts.parent[node], cx.activation.destination
+        self.discards = isinstance(parent, ast.Expr) and is_last_step
+        returned = isinstance(parent, ast.Return) or isinstance(parent, ast.Lambda) and parent.body is node
+        ends_unit = bool(outer and outer.returns) if cx.activation.inlined else cx.scope is cx.unit.scope
+        self.returns: bool = returned and ends_unit and is_last_step and not cx.protected
+        self.is_final = self.discards or self.returns
+        if isinstance(parent, ast.Assign) and parent.value is node and len(parent.targets) == 1 and is_last_step:
+            binding = cx.binding(parent.targets[0])
+            if isinstance(binding, Local):
+                self.local, self.is_final = binding, True
+
+    def deliver(self, cx: Cursor, value: ast.expr, at: Place) -> None:
+        if self.returns:
+            cx.emit(ast.Return(value, **at))
+        elif not self.discards:
+            self.local = self.local or self.cx.temp("result")
+            cx.emit(nodes.assign(self.local.name, value, at))
+        elif not cx.is_atom(value):
+            cx.emit(ast.Expr(value, **at))
+
+    def result(self) -> ast.expr:
+        if self.is_final:
+            return DELIVERED
+        return self.local.read(self.cx, self.at) if self.local else self.cx.opaque(nodes.constant(None, self.at), self.at)

@@ -1,0 +1,74 @@
+"""`entry`: picks the plans worth folding, and marks where `fold.entry` is to put them. Also forwards `**kwargs`."""
+
+import ast
+
+from cellopt import markers
+from cellopt.analysis import entry
+from cellopt.analysis.captures import entry_point, in_loop_since
+from cellopt.analysis.parameters import signature
+from cellopt.analysis.scopes import Function, Scope, Variable, has_docstring
+from cellopt.rewrite import nodes
+from cellopt.rewrite.cursor import Cursor
+from cellopt.rewrite.statements import statement
+
+MOST_PLANS = 4  # each costs the calls that match none of them a comparison
+LEAST_STEPS = 3
+
+
+def packs_to_build(cx: Cursor, scope: Scope, plan: entry.Plan, originals: bool = False) -> list[Variable]:
+    """The variables whose tuple, list or dict someone can still see after the entry."""
+    return [
+        variable
+        for variable, value in plan.values.items()
+        if isinstance(value, entry.Pack) and (originals or not value.original)
+        if variable in plan.needed
+        or cx.job.calls.is_visible(variable, scope)
+        or value.items and (variable.store_ticks[-1:] > [plan.tick] or not originals and variable.parameter)
+    ]
+
+
+def emit_entry(cx: Cursor) -> int:
+    """Emit the statements that the plans stand for, and return the index of the first one that is left."""
+    scope, node = cx.scope, cx.scope.node
+    assert isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+    start = int(has_docstring(node))
+    if not (cx.job.enabled("entry") and cx.inlines and any(entry.packs(scope))):
+        return start
+    found = entry.plans(scope)
+    plans = {count: plan for count, plan in found.items() if plan.steps >= (2 if count is None else LEAST_STEPS)}
+    if not plans:
+        if found:
+            cx.decide(node, "entry", "entry", False, "its unpacking is already as cheap as a folded one")
+        return start
+    cx.unit.plans = plans = dict(list(plans.items())[:MOST_PLANS])
+    cx.unit.built = {count: packs_to_build(cx, scope, plan) for count, plan in plans.items()}
+    amounts = signature(scope)
+    summary = f": {scope.name}({ast.unparse(amounts.arguments)})" if amounts else ""
+    cx.decide(node, "entry", "entry", True, "its entry is folded into one dispatch" + summary)
+    resumes, at = {plan.resume for plan in plans.values()}, cx.at(node.body[start])
+    cx.emit(nodes.mark(markers.ENTRY, at))
+    for index in range(start, max(resumes)):
+        statement(cx.but(hoists=False), node.body[index])
+        if index + 1 in resumes:
+            cx.emit(nodes.mark(markers.RESUME.format(index + 1), at))
+    return max(resumes)
+
+
+def forwarded(scope: Scope) -> ast.Name | None:
+    """The only use of `**kwargs`, if it is passed on as the only keywords of a call. Then nothing needs a copy."""
+    kwargs = entry.packs(scope)[1] if isinstance(scope.node, Function) else None
+    if not kwargs or kwargs.reassigned or kwargs.pinned or kwargs.capturers or len(kwargs.loads) != 1:
+        return None
+    load, facts = kwargs.loads[0], scope.facts
+    keyword = facts.parent[load]
+    call = facts.parent[keyword]
+    if not (isinstance(keyword, ast.keyword) and not keyword.arg and isinstance(call, ast.Call)):
+        return None
+    return load if call.keywords == [keyword] and not in_loop_since(entry_point(scope), facts.point[load]) else None
+
+
+def forward(cx: Cursor, node: ast.Name) -> ast.expr | None:
+    if node is not cx.unit.forwarded or cx.activation.inlined:
+        return None
+    cx.decide(node, "entry", "entry", True, f"`**{node.id}` is passed on without being copied")
+    return nodes.attribute(nodes.name(node.id, cx.at(node)), markers.FORWARD, cx.at(node))

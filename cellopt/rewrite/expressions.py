@@ -1,0 +1,374 @@
+"""Lowers expressions. A pass may emit statements in the middle of one, so what was evaluated earlier is saved."""
+
+import ast
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from cellopt import versions
+from cellopt.analysis.captures import definition, is_bound
+from cellopt.rewrite import nodes
+from cellopt.rewrite.cursor import Absent, Const, Cursor
+from cellopt.rewrite.nodes import Place, Quiet
+from cellopt.rewrite.state import Local
+
+SMALL_DISPLAY = 14  # the compiler builds larger dicts and sets item by item, hashing as it goes
+METHOD_CALL_ARGUMENTS = 30
+DISPLAY_TYPES: dict[type, type] = {
+    ast.List: list,
+    ast.ListComp: list,
+    ast.Set: set,
+    ast.SetComp: set,
+    ast.Dict: dict,
+    ast.DictComp: dict,
+}
+
+
+def expr(cx: Cursor, node: ast.expr) -> ast.expr:
+    if node in cx.substitutes:
+        return cx.substitutes[node]
+    if is_untouched(cx, node) and type(node) is not ast.Name:
+        return node
+    for rule in cx.job.rules.expressions.get(type(node), ()):
+        start = len(cx.temps)
+        if (value := rule(cx, node)) is not None:
+            for local in cx.temps[start:]:
+                local.lasting = False
+            return value
+    return LOWERINGS.get(type(node), _strict)(cx, node)  # type: ignore[no-any-return]
+
+
+def is_untouched(cx: Cursor, node: ast.AST) -> bool:
+    """The node can be taken over as it is."""
+    return cx.scope is cx.job.root.scope and not cx.tag and node not in cx.job.busy and not cx.substitutes
+
+
+def copied(cx: Cursor, node: Any) -> Any:
+    """Lower something that is evaluated where no statement can go: a target, a pattern, a guard."""
+    if isinstance(node, list):
+        return [copied(cx, item) for item in node]
+    if isinstance(node, ast.expr):
+        return expr(cx.in_place(), node)
+    if not isinstance(node, ast.AST) or not node._fields:
+        return node
+    fields = {field: copied(cx, value) for field, value in ast.iter_fields(node)}
+    if node in cx.facts.variable and not isinstance(node, ast.alias):
+        fields["rest" if isinstance(node, ast.MatchMapping) else "name"] = stored_name(cx, node, "")
+    return nodes.rebuilt(node, cx.at(node) if hasattr(node, "lineno") else {}, **fields)
+
+
+def stored_name(cx: Cursor, node: ast.AST, written: str) -> str:
+    binding = cx.binding(node)
+    if binding is None:
+        return written
+    assert isinstance(binding, Local), written
+    return binding.name
+
+
+def operands(cx: Cursor, parts: Sequence[ast.expr], first: Sequence[ast.expr] = ()) -> list[ast.expr]:
+    """Lower `parts`, which are evaluated in order after the already lowered `first`."""
+    values, saved = list(first), 0
+    for part in parts:
+        start = len(cx.out)
+        value = expr(cx, part)
+        if len(cx.out) > start and not all(isinstance(statement, Quiet) for statement in cx.out[start:]):
+            earlier = cx.branch()
+            values[saved:] = [earlier.spill(value) for value in values[saved:]]
+            cx.out[start:start] = earlier.out
+            saved = len(values)
+        values.append(value)
+        if type(part) is ast.Starred:  # it is drained before the next operand, but cannot be saved
+            cx = cx.in_place()
+    return values
+
+
+def _strict(cx: Cursor, node: ast.expr) -> ast.expr:
+    """An expression that evaluates each of its fields once, in order."""
+    fields = [(field, value) for field, value in ast.iter_fields(node) if isinstance(value, ast.expr)]
+    values = operands(cx, [value for _, value in fields])
+    return nodes.rebuilt(node, cx.at(node), **{field: value for (field, _), value in zip(fields, values, strict=True)})  # type: ignore[no-any-return]
+
+
+def _name(cx: Cursor, node: ast.Name) -> ast.expr:
+    at, variable = cx.at(node), cx.facts.variable.get(node)
+    if variable is None:
+        return nodes.link(node.id, at) if cx.fixed else ast.Name(node.id, node.ctx, **at)
+    binding = cx.lookup(variable)
+    if type(node.ctx) is not ast.Load:
+        return ast.Name(stored_name(cx, node, node.id), node.ctx, **at)
+    if isinstance(binding, Local) and cx.scope is variable.scope and not is_bound(node, variable):
+        return nodes.name(binding.name, at)
+    return binding.read(cx, at)
+
+
+def _sequence(cx: Cursor, node: ast.Tuple | ast.List | ast.Set) -> ast.expr:
+    if isinstance(node, ast.Set) and len(node.elts) > SMALL_DISPLAY:
+        cx = cx.in_place()
+    return nodes.rebuilt(node, cx.at(node), elts=operands(cx, node.elts))  # type: ignore[no-any-return]
+
+
+def _dict(cx: Cursor, node: ast.Dict) -> ast.expr:
+    if len(node.keys) > SMALL_DISPLAY or None in node.keys:
+        cx = cx.in_place()
+    parts = iter(operands(cx, [part for pair in zip(node.keys, node.values, strict=True) for part in pair if part]))
+    pairs = [(key and next(parts), next(parts)) for key in node.keys]
+    return ast.Dict([key for key, _ in pairs], [value for _, value in pairs], **cx.at(node))
+
+
+def _formatted(cx: Cursor, parts: Sequence[ast.expr]) -> list[ast.expr]:
+    """Each part is formatted before the next is evaluated, so only the first can have statements before it."""
+    values = []
+    for part in parts:
+        values.append(expr(cx, part))
+        if type(part) is not ast.Constant:
+            cx = cx.in_place()
+    return values
+
+
+def _string(cx: Cursor, node: ast.JoinedStr) -> ast.expr:
+    return nodes.rebuilt(node, cx.at(node), values=_formatted(cx, node.values))  # type: ignore[no-any-return]
+
+
+def _field(cx: Cursor, node: ast.FormattedValue) -> ast.expr:
+    value = expr(cx, node.value)
+    return nodes.rebuilt(node, cx.at(node), value=value, format_spec=copied(cx, node.format_spec))  # type: ignore[no-any-return]
+
+
+def _binary(cx: Cursor, node: ast.BinOp) -> ast.expr:
+    if type(node.op) is ast.Mod and type(node.right) is ast.Tuple and not _is_computed(node.left):
+        # The compiler turns this into an f-string.
+        right = nodes.rebuilt(node.right, cx.at(node.right), elts=_formatted(cx, node.right.elts))
+        return ast.BinOp(expr(cx, node.left), node.op, right, **cx.at(node))
+    return _strict(cx, node)
+
+
+def _is_computed(node: ast.expr) -> bool:
+    return any(isinstance(part, ast.Name) for part in ast.walk(node))
+
+
+def exact_type(cx: Cursor, node: ast.expr) -> type | None:
+    """The type of a literal, or of a variable whose only value is a display."""
+    variable = cx.facts.variable.get(node)
+    value = definition(variable) if variable and isinstance(node, ast.Name) and is_bound(node, variable) else node
+    return type(value.value) if isinstance(value, ast.Constant) else DISPLAY_TYPES.get(type(value))
+
+
+def call_place(cx: Cursor, node: ast.Call) -> Place:
+    """A method call that spans lines starts at the method's name (`update_start_location_to_match_attr`)."""
+    at, method = cx.at(node), node.func
+    if cx.fixed or not isinstance(method, ast.Attribute) or method.end_lineno == node.lineno:
+        return at
+    spreads = any(type(value) is ast.Starred for value in node.args) or any(not word.arg for word in node.keywords)
+    is_imported = isinstance(method.value, ast.Name) and method.value.id in cx.job.module.imports
+    if spreads or is_imported or len(node.args) + len(node.keywords) + bool(node.keywords) >= METHOD_CALL_ARGUMENTS:
+        return at
+    named = cx.at(method)
+    return at | {"lineno": named["end_lineno"], "col_offset": named["end_col_offset"] - len(method.attr)}
+
+
+def written_call(cx: Cursor, node: ast.Call) -> ast.expr:
+    method = node.func
+    is_written = isinstance(method, ast.Attribute) and method not in cx.substitutes
+    callee = _strict(cx, method) if is_written else expr(cx, method)
+    if isinstance(callee, ast.Attribute) and isinstance(method, ast.Attribute) and cx.is_atom(callee.value):
+        if (kind := exact_type(cx, method.value)) and hasattr(kind, method.attr):
+            cx.job.atoms[callee] = Const(callee)  # this lookup cannot fail or change, so it need not be saved
+    elif isinstance(callee, ast.Attribute) and not isinstance(method, ast.Attribute):
+        # It must not be compiled as a method call.
+        callee = callee.value if cx.is_atom(callee) else cx.spill(callee)
+    # A mapping is merged before the keywords that follow it are evaluated.
+    spread = next((index + 1 for index, word in enumerate(node.keywords) if not word.arg), len(node.keywords))
+    parts = [*node.args, *(word.value for word in node.keywords)]
+    direct = len(node.args) + spread
+    values = operands(cx, parts[:direct], [callee]) + copied(cx, parts[direct:])
+    words = [
+        ast.keyword(word.arg, value, **cx.at(word))
+        for word, value in zip(node.keywords, values[len(node.args) + 1 :], strict=True)
+    ]
+    at = cx.at(node) if isinstance(values[0], ast.Attribute) else call_place(cx, node)
+    return ast.Call(values[0], values[1 : len(node.args) + 1], words, **at)
+
+
+def _walrus(cx: Cursor, node: ast.NamedExpr) -> ast.expr:
+    return ast.NamedExpr(copied(cx, node.target), expr(cx, node.value), **cx.at(node))
+
+
+# Expressions that branch
+
+
+def _boolean(cx: Cursor, node: ast.BoolOp) -> ast.expr:
+    at = cx.at(node)
+    if any(isinstance(part, ast.BoolOp | ast.IfExp) for part in node.values) or type(cx.facts.parent[node]) is ast.BoolOp:
+        # How often `__bool__` is called here is up to the compiler's jump threading.
+        return ast.BoolOp(node.op, [expr(cx, node.values[0]), *copied(cx, node.values[1:])], **at)
+    groups = _short_circuit(cx, node.values, expr)
+    if len(groups) == 1:
+        return ast.BoolOp(node.op, groups[0][1], **at)
+    result, current = cx.temp("value"), cx
+    for before, values in groups:
+        current.out += before
+        for value in values:
+            tested = current.store(result, cx.opaque(value, at), at)
+            if value is not groups[-1][1][-1]:
+                rest = current.branch()
+                current.emit(nodes.when(tested if type(node.op) is ast.And else nodes.negated(tested, at), rest.out, [], at))
+                current = rest
+    return result.read(cx, at)
+
+
+def _short_circuit(
+    cx: Cursor, parts: list[ast.expr], lower: Callable[[Cursor, ast.expr], ast.expr]
+) -> list[tuple[list[ast.stmt], list[ast.expr]]]:
+    """Runs of operands, each with the statements that come before it."""
+    groups: list[tuple[list[ast.stmt], list[ast.expr]]] = [([], [lower(cx, parts[0])])]
+    for part in parts[1:]:
+        inner = cx.branch()
+        value = lower(inner, part)
+        if inner.out:
+            groups.append((inner.out, []))
+        groups[-1][1].append(value)
+    return groups
+
+
+def _conditional(cx: Cursor, node: ast.IfExp) -> ast.expr:
+    at = cx.at(node)
+    if (outcome := known(cx, node.test)) is not None:
+        chosen = expr(cx, node.body if outcome else node.orelse)
+        return chosen if cx.fixed else cx.opaque(chosen, at)
+    condition = test(cx, node.test, at)
+    if isinstance(cx.facts.parent[node], ast.BoolOp | ast.IfExp) and ast.BoolOp in (type(node.body), type(node.orelse)):
+        cx = cx.in_place()
+    taken, other = cx.branch(), cx.branch()
+    body, orelse = expr(taken, node.body), expr(other, node.orelse)
+    if not taken.out and not other.out:
+        return ast.IfExp(condition, body, orelse, **at)
+    result = cx.temp("value")
+    taken.store(result, body, at)
+    cx.emit(nodes.when(condition, taken.out, other.out, at))
+    return other.store(result, orelse, at)
+
+
+def _comparison(cx: Cursor, node: ast.Compare, as_test: bool = False) -> ast.expr:
+    at = cx.at(node)
+    left, right = operands(cx, [node.left, node.comparators[0]])
+    later = [cx.branch() for _ in node.comparators[1:]]
+    values = [expr(inner, part) for inner, part in zip(later, node.comparators[1:], strict=True)]
+    if not any(inner.out for inner in later):
+        return ast.Compare(left, node.ops, [right, *values], **at)
+    result, current = cx.temp("value"), cx
+    left, right = cx.spill(left), cx.spill(right)
+    for index, operator in enumerate(node.ops):
+        outcome: ast.expr = ast.Compare(left, [operator], [right], **at)
+        tested = current.store(result, _truth(outcome, at) if as_test else outcome, at)
+        if index < len(later):
+            current.emit(nodes.when(tested, later[index].out, [], at))
+            current = later[index]
+            left, right = right, current.spill(values[index])
+    return result.read(cx, at)
+
+
+def _truth(condition: ast.expr, at: Place) -> ast.expr:
+    return ast.IfExp(condition, nodes.constant(True, at), nodes.constant(False, at), **at)
+
+
+def test(cx: Cursor, node: ast.expr, at: Place) -> ast.expr:
+    """Lower a condition of the statement at `at`. Unlike a value, each of its operands is tested only once."""
+    if is_untouched(cx, node):
+        return node
+    if isinstance(node, ast.UnaryOp) and type(node.op) is ast.Not:
+        return nodes.negated(test(cx, node.operand, at), cx.at(node))
+    if isinstance(node, ast.Compare) and len(node.ops) > 1:
+        return _comparison(cx, node, as_test=True)
+    if isinstance(node, ast.IfExp) and not cx.fixed:
+        return _conditional_test(cx, node, at)
+    if not isinstance(node, ast.BoolOp):
+        return expr(cx, node)
+    places = iter(_places_of_tests(cx, node.values, at))
+    groups = _short_circuit(cx, node.values, lambda inner, part: test(inner, part, next(places)))
+    if len(groups) == 1:
+        return ast.BoolOp(node.op, groups[0][1], **cx.at(node))
+    flag = Local(cx.job.fresh("passed"), cx.unit)
+    goes_on, current, count = type(node.op) is ast.And, cx, 0
+    for before, values in groups:
+        current.out += before
+        place = _places_of_tests(cx, node.values, at)[count]
+        count += len(values)
+        joined = ast.BoolOp(node.op, values, **cx.at(node)) if len(values) > 1 else values[0]
+        if count == len(node.values):
+            current.store(flag, _truth(joined, place), place)
+            break
+        rest, settled = current.branch(), [nodes.assign(flag.name, nodes.constant(not goes_on, at), at)]
+        current.emit(nodes.when(joined, *((rest.out, settled) if goes_on else (settled, rest.out)), place))  # type: ignore[arg-type]
+        current = rest
+    return flag.read(cx, at)
+
+
+def _conditional_test(cx: Cursor, node: ast.IfExp, at: Place) -> ast.expr:
+    _, first, second, _ = _places_of_tests(cx, [node.test, node.body, node.orelse], at)
+    condition, taken, other = test(cx, node.test, at), cx.branch(), cx.branch()
+    body, orelse = test(taken, node.body, first), test(other, node.orelse, second)
+    if not taken.out and not other.out:
+        return ast.IfExp(condition, body, orelse, **cx.at(node))
+    flag = Local(cx.job.fresh("passed"), cx.unit)
+    taken.store(flag, _truth(body, first), first)
+    cx.emit(nodes.when(condition, taken.out, other.out, at))
+    return other.store(flag, _truth(orelse, second), second)
+
+
+def _places_of_tests(cx: Cursor, parts: list[ast.expr], at: Place) -> list[Place]:
+    places = [at]
+    for part in parts:
+        places.append(place_after(cx, part, places[-1]))
+    return places
+
+
+def place_after(cx: Cursor, condition: ast.expr, at: Place) -> Place:
+    """The position that instructions get once `condition` has been compiled, where they have none of their own."""
+    if not versions.POSITIONS_LEAK:
+        return at
+    match condition:
+        case ast.Compare():
+            return cx.at(condition)
+        case ast.UnaryOp(ast.Not(), ast.Compare(ops=[ast.Is() | ast.IsNot() | ast.In() | ast.NotIn()])):
+            return cx.at(condition)  # folded into one comparison
+        case ast.UnaryOp(ast.Not(), operand):
+            return place_after(cx, operand, at)
+        case ast.BoolOp(_, parts):
+            return _places_of_tests(cx, parts, at)[-1]
+        case ast.IfExp(first, second, third):
+            return _places_of_tests(cx, [first, second, third], at)[-1]
+    return at
+
+
+def known(cx: Cursor, node: ast.expr) -> bool | None:
+    """The outcome of a test on an argument of an inlined call, if that is settled."""
+    if not cx.activation.inlined:
+        return None
+    match node:
+        case ast.Name() if cx.fixed and isinstance(binding := cx.binding(node), Const):
+            return bool(ast.literal_eval(binding.value))
+        case ast.Call(ast.Name("given"), [parameter]) if cx.fixed:
+            return not isinstance(cx.binding(parameter), Absent)
+        case ast.Compare(ast.Name() as subject, [ast.Is() | ast.IsNot() as operator], [ast.Constant(None)]):
+            outcome = (argument := cx.binding(subject)) and argument.is_none
+            return None if outcome is None else outcome == (type(operator) is ast.Is)
+    return None
+
+
+LOWERINGS: dict[type, Callable[[Cursor, Any], Any]] = {
+    ast.Name: _name,
+    ast.Constant: lambda cx, node: ast.Constant(node.value, node.kind, **cx.at(node)),
+    ast.Tuple: _sequence,
+    ast.List: _sequence,
+    ast.Set: _sequence,
+    ast.Dict: _dict,
+    ast.JoinedStr: _string,
+    ast.FormattedValue: _field,
+    getattr(ast, "TemplateStr", ast.JoinedStr): _string,
+    getattr(ast, "Interpolation", ast.FormattedValue): _field,
+    ast.BinOp: _binary,
+    ast.Call: written_call,
+    ast.NamedExpr: _walrus,
+    ast.BoolOp: _boolean,
+    ast.IfExp: _conditional,
+    ast.Compare: _comparison,
+}

@@ -1,0 +1,165 @@
+"""Generator expressions and generator functions, as streams."""
+
+import ast
+from collections.abc import Callable
+
+from cellopt import versions
+from cellopt.analysis.entry import packs
+from cellopt.analysis.scopes import Comprehension, Scope
+from cellopt.rewrite import activations, closures, inline, nodes
+from cellopt.rewrite.cursor import Cursor
+from cellopt.rewrite.expressions import copied, expr, place_after, test
+from cellopt.rewrite.nodes import Place
+from cellopt.rewrite.state import Local, Sink
+from cellopt.rewrite.streams import Source, Stream, stream_of, stream_or_source
+
+MOST_YIELDS = 8
+
+
+class Clauses(Stream):
+    """The `for` and `if` clauses of a generator expression or a comprehension."""
+
+    is_generator = holds_generator = True
+
+    def __init__(self, home: Cursor, node: Comprehension) -> None:
+        self.home, self.node, self.scope = home, node, home.facts.scope[node]
+        first, is_lazy = node.generators[0].iter, self.scope.is_generator
+        blames_iterable = versions.CLAUSE_BLAMES_ITERABLE and not (is_lazy and versions.GENERATOR_OPENS_ITERABLE)
+        iters = versions.GENERATOR_ITERS if is_lazy else versions.COMPREHENSION_ITERS
+        self.source = stream_or_source(home, first, home.at(first if blames_iterable else node), iters)
+        self.copies = self.source.copies
+        # A closure made for one item would have to share its cell with the real generator's.
+        makes_closures = any(isinstance(inner.node, ast.Lambda) for inner in self.scope.descendants())
+        self.can_remake = self.source.can_remake and len(node.generators) == 1 and not makes_closures
+        self.must_exhaust = self.source.must_exhaust
+
+    def guards(self, cx: Cursor) -> list[ast.expr]:
+        return self.source.guards(cx)
+
+    def open(self, cx: Cursor, now: bool) -> None:
+        self.source.open(cx, now)
+
+    def run(self, cx: Cursor, site: Place, each: Callable[[Cursor, Place], object]) -> None:
+        """Call `each` for the innermost body, with the position that the compiler has reached there."""
+        inner = activations.enter(cx, self.scope, self.home.activation, site, {})
+        self._clause(inner, 0, self.source, inner.at(self.node), each)
+        activations.close(inner)
+
+    def _clause(self, cx: Cursor, index: int, stream: Stream, at: Place, each: Callable[[Cursor, Place], object]) -> None:
+        clauses = self.node.generators
+        clause = clauses[index]
+
+        def body(producer: Cursor) -> None:
+            inner, place = cx.following(producer), at
+            for condition in clause.ifs:
+                inner.arrive(condition)
+                passed = inner.branch()
+                inner.emit(nodes.when(test(inner, condition, place), passed.out, [], place))
+                inner, place = passed, place_after(inner, condition, place)
+            if clause is clauses[-1]:
+                each(inner, place)
+                return
+            iterable = clauses[index + 1].iter
+            inner.arrive(iterable)
+            following = stream_of(inner, iterable)
+            if not following or following.copies > 1 or following.must_exhaust or following.guards(inner):
+                following = Source(iterable, None, versions.LATER_CLAUSE_ITERS)
+            following.open(inner, False)
+            self._clause(inner, index + 1, following, place, each)
+
+        site = cx.at(clause.iter) if versions.CLAUSE_BLAMES_ITERABLE else at
+        stream.loop(cx, site, copied(cx, clause.target), body)
+
+    def drain(self, cx: Cursor, site: Place, sink: Sink) -> None:
+        def each(inner: Cursor, _: Place) -> None:
+            inner.arrive(element)
+            sink(inner, expr(inner, element))
+
+        element = self.node.elt  # type: ignore[union-attr]
+        self.home.decide(self.node, "generator", "fuse", True, "it becomes a loop in its consumer")
+        self.run(cx, site, each)
+
+    def remake(self, cx: Cursor, at: Place, started: bool) -> ast.expr:
+        items = self.source.remake(cx, at, started)
+        there = self.home.but(out=cx.out, temps=cx.temps, loops=cx.loops, inlines=False, is_fallback=True)
+        there.substitutes = {self.node.generators[0].iter: items}
+        return closures.comprehension(there, self.node)
+
+    def iterators(self) -> list[Local]:
+        return self.source.iterators()
+
+
+def why_not_fused(cx: Cursor, node: Comprehension) -> str:
+    if not cx.job.enabled("fuse"):
+        return "fusing is switched off"
+    for clause in node.generators:
+        if isinstance(clause.iter, ast.Set):
+            return "the compiler decides the order of a set display that is looped over"
+    return activations.obstacle(cx, cx.facts.scope[node], cx.activation)
+
+
+def generator_expression(cx: Cursor, node: ast.GeneratorExp) -> Stream | None:
+    if reason := why_not_fused(cx, node):
+        cx.job.reasons[node] = reason
+        return None
+    return Clauses(cx, node)
+
+
+class GeneratorCall(Stream):
+    is_generator = holds_generator = True
+
+    def __init__(self, callee: inline.Callee) -> None:
+        self.callee = callee
+        self.copies = len(callee.scope.yields)
+
+    def guards(self, cx: Cursor) -> list[ast.expr]:
+        return self.callee.guards(cx)
+
+    def open(self, cx: Cursor, now: bool) -> None:
+        self.bindings = self.callee.bind(cx, now)
+
+    def drain(self, cx: Cursor, site: Place, sink: Sink) -> None:
+        activations.run(self.callee.enter(cx, self.bindings, site), None, self.callee.start, sink)
+
+
+def _is_fresh(cx: Cursor, scope: Scope, node: ast.expr) -> bool:
+    """No one else holds what `yield from` delegates to, so it need not be closed by name."""
+    if isinstance(node, ast.Call):
+        target = cx.job.calls.target(node.func, scope)
+        is_local = isinstance(target, Scope) and target.is_generator and node.func in scope.facts.variable
+        return is_local or cx.job.calls.origin(node.func, scope) == "builtins.range"
+    return isinstance(node, ast.GeneratorExp | ast.List | ast.Tuple | ast.ListComp)
+
+
+def generator_call(cx: Cursor, node: ast.Call) -> Stream | None:
+    callee = inline.find_callee(cx, node)
+    if not callee or not callee.scope.yields:
+        return None
+    scope = callee.scope
+    reason = ""
+    if len(scope.yields) > MOST_YIELDS:
+        reason = f"it yields in more than {MOST_YIELDS} places"
+    elif any(statement.value for statement in scope.returns) or any(packs(scope)):
+        reason = "it returns a value, or packs its arguments"
+    elif any(isinstance(step, ast.YieldFrom) and not _is_fresh(cx, scope, step.value) for step in scope.yields):
+        reason = "it delegates to an iterator that it would have to close"
+    if reason:
+        cx.job.reasons[scope.node] = reason
+    return None if reason else GeneratorCall(callee)
+
+
+def yielded(cx: Cursor, node: ast.Expr) -> bool:
+    activation, step = cx.activation, node.value
+    if not activation.sink or not isinstance(step, ast.Yield | ast.YieldFrom):
+        return False
+    cx, at, point = cx.but(temps=activation.temps), cx.at(step), activation.point
+    if isinstance(step, ast.Yield):
+        activation.sink(cx, expr(cx, step.value) if step.value else nodes.constant(None, at))
+    else:
+        stream = stream_of(cx, step.value)
+        if not stream or stream.copies > 1 or stream.guards(cx):
+            stream = Source(step.value, None)
+        stream.open(cx, False)
+        stream.drain(cx, at, activation.sink)
+    activation.point = point
+    return True

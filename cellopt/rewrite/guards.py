@@ -1,0 +1,54 @@
+"""Run-time checks that a callee is the expected one, and the plain code that runs when it is not."""
+
+import ast
+from collections.abc import Callable
+
+from cellopt.rewrite import nodes
+from cellopt.rewrite.cursor import Cursor
+from cellopt.rewrite.destination import Destination
+from cellopt.rewrite.expressions import expr
+from cellopt.rewrite.nodes import Place
+
+
+def builtin_name(cx: Cursor, callee: ast.expr) -> str:
+    """The builtin that `callee` is expected to be; empty if none."""
+    origin = "" if cx.fixed else cx.job.calls.origin(callee, cx.scope)
+    return "reduce" if origin == "functools.reduce" else origin[9:] if origin.startswith("builtins.") else ""
+
+
+def is_builtin(cx: Cursor, callee: ast.expr, name: str) -> ast.expr:
+    at = cx.at(callee)
+    return nodes.same(expr(cx, callee), nodes.link(name, at), at)
+
+
+def has_type(value: ast.expr, name: str, at: Place) -> ast.expr:
+    return nodes.same(nodes.call("type", [value], at), nodes.link(name, at), at)
+
+
+def is_expected(value: ast.expr, site: int, at: Place) -> ast.expr:
+    return nodes.same(value, nodes.attribute(nodes.link(site, at), "expected", at), at)
+
+
+def fallback(cx: Cursor) -> Cursor:
+    return cx.but(out=[], temps=[], inlines=False, is_fallback=True)
+
+
+def guarded(
+    cx: Cursor,
+    node: ast.expr,
+    guards: list[ast.expr],
+    fast: Callable[[Cursor, Destination], None],
+    is_last_step: bool = True,
+) -> ast.expr:
+    """The value of `node`: from `fast` if all the guards hold, and else as written."""
+    destination, at = Destination(cx, node, is_last_step), cx.at(node)
+    if not guards:
+        fast(cx, destination)
+        return destination.result()
+    hit, miss = cx.branch(), fallback(cx)
+    fast(hit, destination)
+    destination.deliver(miss, expr(miss, node), at)
+    miss.release(at)
+    cx.trail += miss.temps
+    cx.emit(nodes.when(nodes.every(guards, at), hit.out, miss.out, at))
+    return destination.result()

@@ -1,0 +1,108 @@
+"""Inlines the functions of `models`."""
+
+import ast
+import inspect
+from functools import cache
+from typing import Any
+
+from cellopt import markers
+from cellopt.analysis import arguments
+from cellopt.analysis.scopes import Scope
+from cellopt.analysis.walk import analyse
+from cellopt.rewrite import activations, guards, models, nodes, passing
+from cellopt.rewrite.activations import Bindings
+from cellopt.rewrite.cursor import Absent, Const, Cursor
+from cellopt.rewrite.expressions import copied, operands
+from cellopt.rewrite.nodes import Label, Place
+from cellopt.rewrite.sink import Closure
+from cellopt.rewrite.state import Activation, Binding
+from cellopt.rewrite.statements import loop_body
+from cellopt.rewrite.streams import Stream
+
+
+@cache
+def _definitions() -> dict[str, ast.FunctionDef]:
+    return {node.name: node for node in ast.parse(inspect.getsource(models)).body if isinstance(node, ast.FunctionDef)}
+
+
+@cache
+def model(name: str) -> Scope:
+    return analyse(_definitions()[name], name, (), "", string_annotations=True)
+
+
+class Application:
+    """One use of a model. `call` has the arguments, but need not be in the source."""
+
+    def __init__(self, name: str, call: ast.Call, **settings: Any) -> None:
+        self.scope, self.call, self.settings = model(name), call, settings
+        self.match = arguments.match(self.scope.arguments, call)
+        self.unmade: dict[ast.expr, Stream | Closure] = {}
+
+    def argument(self, name: str) -> ast.expr | None:
+        given = self.match.given.items() if self.match else ()
+        return next((node for parameter, node in given if parameter.arg == name), None)
+
+    def bind(self, cx: Cursor, now: bool = False) -> Bindings:
+        assert self.match
+        bindings, _ = passing.pass_arguments(cx, self.scope, self.call, self.match, self.unmade, now)
+        for parameter, default in self.match.defaulted.items():
+            variable, at = self.scope.facts.variable[parameter], cx.at(self.call)
+            if parameter.arg[2:] in self.settings:
+                bindings[variable] = Const(nodes.constant(self.settings[parameter.arg[2:]], at))
+            else:
+                absent = nodes.constant(ast.literal_eval(default), at)
+                bindings[variable] = activations.hold(cx, variable, absent) if variable.reassigned else Absent(absent)
+        return bindings
+
+    def enter(self, cx: Cursor, bindings: Bindings, site: Place) -> Cursor:
+        return activations.enter(cx, self.scope, Activation(None, None), site, bindings, is_model=True)
+
+
+class _Once(Binding):
+    """An item that is computed where the model uses it."""
+
+    def __init__(self, value: ast.expr) -> None:
+        self.value = value
+
+    def read(self, cx: Cursor, at: Place) -> ast.expr:
+        return cx.opaque(self.value, at)
+
+
+def loop(cx: Cursor, node: ast.For) -> bool:
+    stream = cx.binding(node.iter) if cx.fixed else None
+    if not cx.fixed or not isinstance(stream, Stream):
+        return False
+    site, variable, bindings = cx.fixed, cx.facts.variable.get(node.target), cx.activation.bindings
+
+    def body(producer: Cursor) -> None:
+        loop_body(cx.following(producer), node.body, Label(), site)
+
+    def sink(producer: Cursor, value: ast.expr) -> None:
+        assert variable
+        if cx.is_atom(value):
+            bindings[variable] = cx.job.atoms.get(value) or Const(value)
+        elif variable.name == "once":
+            bindings[variable] = _Once(value)
+        else:
+            bindings[variable] = item = producer.temp("item")
+            producer.store(item, value, site)
+        body(producer)
+
+    if variable:
+        stream.drain(cx, site, sink)
+    else:
+        stream.loop(cx, site, copied(cx, node.target), body)
+    return True
+
+
+def intrinsic(cx: Cursor, node: ast.Call) -> ast.expr | None:
+    name = getattr(node.func, "id", "") if cx.fixed and node.func not in cx.facts.variable else ""
+    if not cx.fixed or name not in ("append", "add", "rest"):
+        return None
+    if name != "rest":
+        marker = markers.APPEND if name == "append" else markers.ADD
+        return nodes.marked(ast.List(operands(cx, node.args), nodes.LOAD, **cx.fixed), marker, cx.fixed)
+    stream = cx.binding(node.args[0])
+    assert isinstance(stream, Stream)
+    plain = guards.fallback(cx).but(out=cx.out, temps=cx.temps)
+    return stream.remake(plain, cx.fixed, started=True)

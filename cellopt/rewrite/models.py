@@ -1,0 +1,224 @@
+"""Each builtin that takes an iterator, written as Python. These are inlined, never called.
+
+A global here is the interpreter's own object, which no program can patch. `items` is a stream. An item named `once` is
+not stored, so it must be used once, before anything else that can be observed. `modelling` supplies the names below.
+"""
+
+from collections.abc import Iterator
+from functools import reduce
+from itertools import chain
+from typing import Any
+
+from cellopt.runtime.helpers import missing
+
+given: Any  # `given(parameter)`: the call had that argument
+append: Any  # `append(list, item)` and `add(set, item)`, as one instruction
+add: Any
+rest: Any  # `rest(items)`: a real iterator over what is left
+
+
+def any_(items: Any, /) -> Any:
+    for once in items:
+        if once:
+            return True
+    return False
+
+
+def all_(items: Any, /) -> Any:
+    for once in items:
+        if not once:
+            return False
+    return True
+
+
+def next_(items: Any, default: Any = None, /) -> Any:
+    for once in items:
+        return once
+    if given(default):
+        return default
+    raise StopIteration
+
+
+def contains(wanted: Any, items: Any, /, *, __found: Any = None, __absent: Any = None) -> Any:
+    for item in items:
+        if item is wanted or item == wanted:
+            return __found
+    return __absent
+
+
+def list_(items: Any, /) -> Any:
+    result: Any = []
+    for once in items:
+        append(result, once)
+    return result
+
+
+def tuple_(items: Any, /) -> Any:
+    result: Any = []
+    for once in items:
+        append(result, once)
+    return tuple(result)
+
+
+def join(separator: Any, items: Any, /) -> Any:
+    result: Any = []
+    for once in items:
+        append(result, once)
+    return separator.join(result)
+
+
+def sorted_(items: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
+    result: Any = []
+    for once in items:
+        append(result, once)
+    if given(reverse):
+        result.sort(key=key, reverse=reverse)
+    elif given(key):
+        result.sort(key=key)
+    else:
+        result.sort()
+    return result
+
+
+def unpack(items: Any, /, *, __count: Any = None) -> Any:
+    """Takes one item too many at most. Unlike a list, an iterator does not put its length in the error."""
+    result: Any = []
+    for once in items:
+        append(result, once)
+        if len(result) > __count:
+            return iter(result)
+    return result
+
+
+def extend(result: Any, items: Any, /) -> Any:
+    for once in items:
+        append(result, once)
+
+
+def set_(items: Any, /) -> Any:
+    result: Any = {*()}
+    for once in items:
+        add(result, once)
+    return result
+
+
+def update_set(result: Any, items: Any, /) -> Any:
+    for once in items:
+        add(result, once)
+
+
+def dict_(items: Any, /) -> Any:
+    result = {}
+    for key, value in items:
+        result[key] = value
+    return result
+
+
+def update_dict(result: Any, items: Any, /) -> Any:
+    for key, value in items:
+        result[key] = value
+
+
+def extreme(items: Any, /, *, key: Any = None, default: Any = None, __smallest: Any = None) -> Any:
+    best = top = missing
+    for item in items:
+        if key is None:
+            if best is missing or (item < best if __smallest else item > best):
+                best = item
+        else:
+            value = key(item)
+            if best is missing or (value < top if __smallest else value > top):
+                best = item
+                top = value
+    if best is not missing:
+        return best
+    if given(default):
+        return default
+    return min(()) if __smallest else max(())
+
+
+def exact_sum(items: Any, /, start: Any = 0) -> Any:
+    """For when `sum` is plain addition: up to 3.11, for items that are certainly integers, or from a list or a tuple."""
+    total = start
+    for once in items:
+        total = total + once
+    return total
+
+
+def count(items: Any, /, start: Any = 0, *, __site: Any = None) -> Any:
+    """`sum` of what should be booleans."""
+    total = start
+    for item in items:
+        if item is True:
+            total += 1
+        elif item is not False:
+            __site.expected = None
+            return sum(chain((item,), rest(items)), total)
+    return total
+
+
+def short_sum(items: Any, /, start: Any = 0, *, __site: Any = None) -> Any:
+    """Adds a few small numbers. `sum` is faster on more, so it takes over, and from then on gets this site's calls."""
+    total = start
+    floats: Any = ()
+    room = 12
+    for item in items:
+        room -= 1
+        if type(item) is int and room > 0 and -1073741823 < item and item < 1073741823 and not floats:
+            total += item
+        elif type(item) is float and room > 6:
+            floats += (item,)
+        else:
+            __site.expected = None
+            return sum(chain(floats, (item,), rest(items)), total)
+    if floats:
+        return sum(floats, total)
+    return total
+
+
+def open_for_reduce(iterable: Any, /) -> Any:
+    try:
+        return iter(iterable)
+    except TypeError:
+        pass
+    reduce(None, None)  # type: ignore[call-overload]  # for its own error
+
+
+def reduce_(function: Any, items: Any, initial: Any = None, /) -> Any:
+    if given(initial):
+        total = initial
+        for item in items:
+            total = function(total, item)
+        return total
+    total = missing
+    for item in items:
+        total = item if total is missing else function(total, item)
+    if total is missing:
+        reduce(None, ())  # type: ignore[arg-type]
+    return total
+
+
+def map_(function: Any, items: Any, /) -> Iterator[Any]:
+    for item in items:
+        try:
+            value = function(item)
+        except StopIteration:
+            return
+        yield value
+
+
+def filter_(function: Any, items: Any, /) -> Iterator[Any]:
+    for item in items:
+        try:
+            if not (item if function is None else function(item)):
+                continue
+        except StopIteration:
+            return
+        yield item
+
+
+def enumerate_(items: Any, /, start: Any = 0) -> Iterator[Any]:
+    start -= 1
+    for item in items:
+        start += 1
+        yield start, item

@@ -1,0 +1,49 @@
+"""Rewrites one outermost function."""
+
+import ast
+
+from cellopt import limits
+from cellopt.analysis.module import Definition
+from cellopt.analysis.scopes import Function, Scope, parameters
+from cellopt.rewrite import nodes, units
+from cellopt.rewrite.cursor import Cursor
+from cellopt.rewrite.state import Activation, Job, Lessons, Local, Shared, Unit
+
+
+def rewrite(shared: Shared, function: Definition, scope: Scope) -> tuple[Job, ast.stmt]:
+    lessons = Lessons()
+    for attempt in range(2 * limits.ROUNDS):
+        lessons.hopeful = attempt < limits.ROUNDS
+        known = lessons.count()
+        job = Job(shared, function, scope, lessons)
+        tree = _attempt(job, scope)
+        if lessons.count() == known:
+            return job, tree
+    raise limits.Declined("its closures depend on each other in too many ways")
+
+
+def _attempt(job: Job, scope: Scope) -> ast.stmt:
+    node, facts = scope.node, scope.facts
+    assert isinstance(node, Function) and scope.parent
+    inlinable = job.shared.inlinable
+    calls = (call for inner in scope.descendants() for call in inner.calls) if scope.globals & inlinable.keys() else ()
+    for site in [*facts.scope, *facts.declarations, *(call for call in calls if getattr(call.func, "id", "") in inlinable)]:
+        job.touch(site)
+    outer, beyond = Activation(None, None), Unit(scope.parent, None)
+    for variable in scope.parent.variables.values():
+        outer.bindings[variable] = Local(variable.name, beyond, False, variable)
+    job.root.names |= beyond.names
+    cx = Cursor(job, job.root, Activation(scope, outer), 0)
+    # The plain code keeps evaluating the decorators, defaults and annotations.
+    bare = {parameter: ast.arg(parameter.arg, **nodes.place_of(parameter)) for parameter in parameters(node.args)}
+    a = node.args
+    arguments = ast.arguments(
+        [bare[parameter] for parameter in a.posonlyargs],
+        [bare[parameter] for parameter in a.args],
+        a.vararg and bare[a.vararg],
+        [bare[parameter] for parameter in a.kwonlyargs],
+        [None] * len(a.kwonlyargs),
+        a.kwarg and bare[a.kwarg],
+        [],
+    )
+    return units.function(getattr(node, "name", "function"), arguments, units.function_body(cx), cx)

@@ -1,0 +1,57 @@
+"""Every pass, in the order in which each kind of node is offered to them. What none takes is lowered as written."""
+
+import ast
+
+from cellopt.rewrite import (
+    closures,
+    comprehensions,
+    consumers,
+    defaults,
+    deferred,
+    entry,
+    functions,
+    generators,
+    inline,
+    iterators,
+    loops,
+    modelling,
+    slots,
+)
+from cellopt.rewrite.state import Rules
+
+DEFINITIONS = [functions.define, slots.fill, deferred.define]
+
+RULES = Rules(
+    variables=[functions.local_function, slots.box, deferred.stream_variable],
+    streams={
+        ast.GeneratorExp: [generators.generator_expression],
+        ast.Call: [iterators.adapter, generators.generator_call],
+        ast.Name: [deferred.use],
+    },
+    expressions={
+        ast.Call: [
+            modelling.intrinsic,
+            consumers.unpacked,
+            consumers.builtin,
+            consumers.method,
+            defaults.sort,
+            inline.call,
+        ],
+        ast.Await: [inline.awaited],
+        ast.Compare: [consumers.membership],
+        ast.Starred: [consumers.starred],
+        ast.Subscript: [slots.subscript],
+        ast.Name: [entry.forward],
+        ast.Lambda: [closures.lambda_expression],
+        ast.GeneratorExp: [consumers.unpacked, closures.comprehension],
+        **dict.fromkeys((ast.ListComp, ast.SetComp, ast.DictComp), [comprehensions.comprehension, closures.comprehension]),
+    },
+    statements={
+        ast.FunctionDef: [functions.define, closures.define],
+        ast.AsyncFunctionDef: [functions.define, closures.define],
+        ast.Assign: DEFINITIONS,
+        ast.AnnAssign: DEFINITIONS,
+        ast.For: [modelling.loop, loops.for_statement],
+        ast.Expr: [generators.yielded],
+    },
+)

@@ -1,0 +1,266 @@
+"""Lowers statements, and releases each one's temporaries when CPython would have released their values."""
+
+import ast
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from cellopt.rewrite import nodes
+from cellopt.rewrite.cursor import Cursor
+from cellopt.rewrite.destination import DELIVERED
+from cellopt.rewrite.expressions import copied, expr, is_untouched, known, operands, stored_name, test
+from cellopt.rewrite.nodes import Block, Exit, Label, Place
+from cellopt.rewrite.tracebacks import emit_handling, watched
+
+
+def block(cx: Cursor, statements: Sequence[ast.stmt]) -> list[ast.stmt]:
+    for node in statements:
+        statement(cx, node)
+    return cx.out
+
+
+def statement(outer: Cursor, node: ast.stmt) -> None:
+    if is_untouched(outer, node) and node not in outer.facts.jumping:
+        outer.emit(node)
+        return
+    outer.arrive(node)
+    cx = outer if outer.fixed else outer.but(temps=[])  # a builtin's caller releases for it
+    if not any(rule(cx, node) for rule in cx.job.rules.statements.get(type(node), ())):
+        LOWERINGS.get(type(node), _simple)(cx, node)
+    if not outer.fixed:
+        cx.trail += cx.temps
+        if cx.activation.sink and node in cx.facts.suspending:  # its consumer may never let it end
+            cx.activation.temps += cx.temps
+        if not isinstance(node, HEADED):
+            cx.release(cx.at(node))
+
+
+def after_header(cx: Cursor, at: Place) -> Cursor:
+    """A branch of a compound statement, by which its header's temporaries are gone."""
+    inner = cx.branch()
+    if not cx.fixed:
+        inner.emit(cx.releases([local for local in cx.temps if not local.lasting], at))
+    return inner
+
+
+def _simple(cx: Cursor, node: ast.stmt) -> None:
+    cx.emit(copied(cx, node) if node._fields else type(node)(**cx.at(node)))
+
+
+def _kept(cx: Cursor, node: ast.stmt) -> None:
+    cx.emit(node)
+
+
+def _expression(cx: Cursor, node: ast.Expr) -> None:
+    value = expr(cx, node.value)
+    if not cx.is_atom(value):
+        cx.emit(ast.Expr(value, **cx.at(node)))
+
+
+def _assign(cx: Cursor, node: ast.Assign) -> None:
+    value = expr(cx, node.value)
+    if value is not DELIVERED:
+        cx.emit(ast.Assign(copied(cx, node.targets), value, **cx.at(node)))
+
+
+def _annotated(cx: Cursor, node: ast.AnnAssign) -> None:
+    value = node.value and expr(cx, node.value)
+    target = copied(cx, node.target)
+    if not cx.activation.inlined and isinstance(target, type(node.target)):
+        cx.emit(ast.AnnAssign(target, node.annotation, value, node.simple, **cx.at(node)))
+    elif value:
+        cx.emit(ast.Assign([target], value, **cx.at(node)))
+    elif not isinstance(target, ast.Name):
+        cx.emit(ast.AnnAssign(target, nodes.constant(None, cx.at(node)), None, 0, **cx.at(node)))
+
+
+def _augmented(cx: Cursor, node: ast.AugAssign) -> None:
+    at, target, later = cx.at(node), copied(cx, node.target), cx.branch()
+    value = expr(later, node.value)
+    variable = cx.facts.variable.get(node.target)
+    if not later.out or variable and variable.steady and variable.scope is cx.scope and cx.is_bound(variable):
+        cx.out += later.out
+        cx.emit(ast.AugAssign(target, node.op, value, **at))
+        return
+    for field in ("value", "slice"):
+        if hasattr(target, field):
+            target = nodes.rebuilt(target, {}, **{field: cx.spill(getattr(target, field))})
+    total = cx.temp("total", steady=False)
+    cx.store(total, nodes.rebuilt(target, {}, ctx=nodes.LOAD), at)
+    cx.out += later.out
+    cx.emit(ast.AugAssign(ast.Name(total.name, nodes.STORE, **at), node.op, value, **at))
+    cx.emit(ast.Assign([target], total.read(cx, at), **at))
+
+
+def _return(cx: Cursor, node: ast.Return) -> None:
+    leave(cx, expr(cx, node.value) if node.value else nodes.constant(None, cx.at(node)), cx.at(node), bool(node.value))
+
+
+def leave(cx: Cursor, value: ast.expr, at: Place, has_value: bool = True) -> None:
+    activation = cx.activation
+    if not activation.inlined:
+        if cx.protected and cx.temps:  # more code may run before the frame goes
+            value = value if cx.is_atom(value) else cx.but(temps=cx.trail).spill(value, "result")
+            cx.emit(cx.releases([local for local in cx.temps if local is not cx.job.atoms.get(value)], at))
+        cx.emit(ast.Return(value if has_value else None, **at))
+        return
+    if activation.destination and value is not DELIVERED:
+        activation.destination.deliver(cx, value, at)
+    if cx.temps is not activation.temps:
+        cx.release(at)
+    cx.emit(Exit(activation.end, at))
+
+
+def _raise(cx: Cursor, node: ast.Raise) -> None:
+    values = operands(cx, [part for part in (node.exc, node.cause) if part])
+    cx.emit(ast.Raise(*values, **cx.at(node)))
+
+
+def _assert(cx: Cursor, node: ast.Assert) -> None:
+    at, inner = cx.at(node), cx.branch()
+    if not isinstance(node.test, ast.Call | ast.UnaryOp):  # a failure takes its position from the test's shape
+        inner = inner.in_place()
+    checked = ast.Assert(test(inner, node.test, at), copied(cx, node.msg), **at)
+    cx.emit(nodes.when(nodes.name("__debug__", at), [*inner.out, checked], [], at) if inner.out else checked)
+
+
+def _jump(cx: Cursor, node: ast.Break | ast.Continue) -> None:
+    assert cx.jumps
+    cx.emit(Exit(cx.jumps[isinstance(node, ast.Continue)], cx.at(node)))
+
+
+def _if(cx: Cursor, node: ast.If) -> None:
+    at = cx.at(node)
+    if (outcome := known(cx, node.test)) is not None:
+        block(cx, node.body if outcome else node.orelse)
+        return
+    condition = test(cx, node.test, at)
+    taken, other = after_header(cx, at), after_header(cx, at)
+    cx.emit(nodes.when(condition, block(taken, node.body), block(other, node.orelse), at))
+
+
+def loop_body(cx: Cursor, statements: list[ast.stmt], end: Label, at: Place) -> None:
+    again = Label()
+    cx.emit(Block(again, block(cx.but(out=[], jumps=(end, again)), statements), at))
+
+
+def in_loop(cx: Cursor) -> Cursor:
+    return cx.but(out=[], loops=(*cx.loops, object()))
+
+
+def _while(cx: Cursor, node: ast.While) -> None:
+    at, end, header = cx.at(node), Label(), in_loop(cx)
+    header.arrive(node.test)
+    condition = test(header, node.test, at)
+    body, orelse = after_header(header, at), after_header(cx, at)
+    loop_body(body, node.body, end, at)
+    block(orelse, node.orelse)
+    if not header.out:
+        cx.emit(Block(end, [ast.While(condition, body.out, orelse.out, **at)], at))
+        return
+    done = Label()
+    steps = [*header.out, nodes.when(condition, body.out, [Exit(done, at)], at)]
+    cx.emit(Block(end, [Block(done, [ast.While(nodes.constant(True, at), steps, [], **at)], at), *orelse.out], at))
+
+
+def _for(cx: Cursor, node: ast.For | ast.AsyncFor) -> None:
+    plain_loop(cx, node, expr(cx, node.iter))
+
+
+def plain_loop(cx: Cursor, node: ast.For | ast.AsyncFor, items: ast.expr) -> None:
+    at, end = cx.at(node), Label()
+    if len(cx.temps) > 1 and not cx.fixed:
+        # What has to be released in the loop is released each time round, so leave only one thing.
+        others = list(cx.temps)
+        del cx.temps[:]
+        items = cx.store(cx.temp("items"), items, at)
+        cx.emit(cx.releases(others, at))
+        cx.trail += others
+    body, orelse = after_header(in_loop(cx), at), after_header(cx, at)
+    target = copied(cx, node.target)
+    loop_body(body, node.body, end, at)
+    cx.emit(Block(end, [type(node)(target, items, body.out, block(orelse, node.orelse), **at)], at))
+
+
+def _with(cx: Cursor, node: ast.With | ast.AsyncWith) -> None:
+    at = cx.at(node)
+
+    def manage(outer: Cursor, items: list[ast.withitem]) -> None:
+        manager = expr(outer, items[0].context_expr)
+        entered = ast.withitem(manager, copied(outer, items[0].optional_vars))
+        released = after_header(outer, at).out
+
+        def inside(inner: Cursor) -> None:
+            if items[1:]:
+                manage(inner.in_place(), items[1:])
+            else:
+                block(inner.but(hoists=cx.hoists), node.body)
+
+        outer.emit(type(node)([entered], released + watched(outer, inside, at), **at))
+
+    emit_handling(cx, lambda outer: manage(outer, node.items), at)
+
+
+def _try(cx: Cursor, node: ast.Try | ast.TryStar) -> None:
+    at = cx.at(node)
+
+    def catching(outer: Cursor) -> None:
+        if not node.handlers:
+            block(outer, node.body)
+            return
+        body = watched(outer, lambda inner: block(inner, node.body), at)
+        inside = outer.but(handled=True, protected=True)
+        orelse = block(inside.branch(), node.orelse)
+        handlers = [
+            ast.ExceptHandler(
+                copied(inside, handler.type),
+                handler.name and stored_name(cx, handler, handler.name),
+                block(inside.branch(), handler.body),
+                **cx.at(handler),
+            )
+            for handler in node.handlers
+        ]
+        outer.emit(type(node)(body, handlers, orelse, [], **at))
+
+    def finishing(outer: Cursor) -> None:
+        body = watched(outer, catching, at)
+        outer.emit(ast.Try(body, [], [], block(outer.but(out=[], handled=True, protected=True), node.finalbody), **at))
+
+    emit_handling(cx, finishing if node.finalbody else catching, at)
+
+
+def _match(cx: Cursor, node: ast.Match) -> None:
+    subject = copied(cx, node.subject)
+    cases = [
+        ast.match_case(copied(cx, case.pattern), copied(cx, case.guard), block(cx.branch(), case.body))
+        for case in node.cases
+    ]
+    cx.emit(ast.Match(subject, cases, **cx.at(node)))
+
+
+HEADED = (ast.If, ast.While, ast.For, ast.AsyncFor, ast.With, ast.AsyncWith, ast.Return, ast.Raise)
+LOWERINGS: dict[type, Callable[[Cursor, Any], None]] = {
+    ast.Expr: _expression,
+    ast.Assign: _assign,
+    ast.AnnAssign: _annotated,
+    ast.AugAssign: _augmented,
+    ast.Return: _return,
+    ast.Raise: _raise,
+    ast.Assert: _assert,
+    ast.Break: _jump,
+    ast.Continue: _jump,
+    ast.If: _if,
+    ast.While: _while,
+    ast.For: _for,
+    ast.AsyncFor: _for,
+    ast.With: _with,
+    ast.AsyncWith: _with,
+    ast.Try: _try,
+    ast.TryStar: _try,
+    ast.Match: _match,
+    ast.Global: lambda cx, node: None,  # declared again at the top
+    ast.Nonlocal: lambda cx, node: None,
+    ast.ClassDef: _kept,
+    ast.FunctionDef: _kept,  # a generic one; the others have a rule
+    ast.AsyncFunctionDef: _kept,
+    getattr(ast, "TypeAlias", ast.ClassDef): _kept,
+}

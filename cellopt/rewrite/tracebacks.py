@@ -1,0 +1,51 @@
+"""The handlers that put back traceback entries and release temporaries. They cost nothing until something raises."""
+
+import ast
+from collections.abc import Callable
+
+from cellopt import markers
+from cellopt.rewrite import nodes
+from cellopt.rewrite.cursor import Cursor
+from cellopt.rewrite.nodes import Place
+from cellopt.rewrite.state import Local
+from cellopt.runtime.tracebacks import BELOW, ENTER, LEAVE
+
+
+def wrap(cx: Cursor, body: list[ast.stmt], temps: list[Local], mode: int | None, converts: bool, at: Place) -> ast.stmt:
+    """`mode` is for `runtime.tracebacks.restore`, or None if there is no entry to restore."""
+    steps: list[ast.stmt] = [cx.releases(temps, at)]
+    if mode is not None:
+        operands = [markers.TABLE, cx.frame.tag if cx.frame else 0, mode]
+        restore = ast.Expr(nodes.call("restore", [nodes.constant(value, at) for value in operands], at), **at)
+        failures = [ast.ExceptHandler(nodes.link("RecursionError", at), None, [ast.Pass(**at)], **at)]
+        if converts:
+            trim = ast.Expr(nodes.call("trim", [], at), **at)
+            failures.append(ast.ExceptHandler(None, None, [trim, ast.Raise(**at)], **at))
+        steps.append(ast.Try([restore], failures, [], [], **at))
+    return ast.Try(body, [ast.ExceptHandler(None, None, [*steps, ast.Raise(**at)], **at)], [], [], **at)
+
+
+def watched(cx: Cursor, fill: Callable[[Cursor], object], at: Place) -> list[ast.stmt]:
+    """The statements of `fill`, whose exceptions a `try` or `with` statement is about to see."""
+    unit = cx.unit
+    frames, generators = len(unit.frames), unit.generators
+    inner = cx.but(out=[], trail=[], protected=True, handled=True)
+    fill(inner)
+    converts = unit.generators > generators
+    if cx.fixed:  # a builtin shows the exception to no one, but it may look for StopIteration
+        cx.trail += inner.trail
+        return [wrap(cx, inner.out, [], BELOW, True, at)] if converts else inner.out
+    mode = ENTER if cx.frame else BELOW if len(unit.frames) > frames else None
+    return [wrap(cx, inner.out, inner.trail, mode, converts, at)] if mode is not None or inner.trail else inner.out
+
+
+def emit_handling(cx: Cursor, fill: Callable[[Cursor], object], at: Place) -> None:
+    """Emit a `try` or `with` statement. In inlined code, an exception that leaves it gets its caller's entry back."""
+    if cx.fixed or cx.handled or not cx.frame:
+        fill(cx)
+        return
+    inner, generators = cx.branch(), cx.unit.generators
+    fill(inner)
+    scope = cx.frame.scope
+    converts = scope.is_generator or scope.is_async or cx.unit.generators > generators
+    cx.emit(wrap(cx, inner.out, [], LEAVE, converts, at))

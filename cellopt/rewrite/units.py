@@ -1,0 +1,79 @@
+"""Builds the body of a function that gets a code object."""
+
+import ast
+
+from cellopt.analysis.scopes import has_docstring
+from cellopt.rewrite import entry, exits, nodes
+from cellopt.rewrite.activations import bind_variables, close
+from cellopt.rewrite.cursor import Cursor
+from cellopt.rewrite.expressions import expr
+from cellopt.rewrite.state import Activation, Local, Unit
+from cellopt.rewrite.statements import statement
+from cellopt.rewrite.tracebacks import wrap
+from cellopt.runtime.tracebacks import BELOW
+
+
+def inside(cx: Cursor, unit: Unit, outer: Activation, frozen: bool = False) -> Cursor:
+    """A cursor in `unit`, which is made at `cx`."""
+    inner = Cursor(cx.job, unit, Activation(unit.scope, outer), cx.tag)
+    inner.frozen = frozen or cx.frozen
+    inner.inlines, inner.is_fallback = cx.inlines and not inner.frozen, cx.is_fallback
+    inner.hoists = not inner.frozen
+    return inner
+
+
+def function_body(cx: Cursor) -> list[ast.stmt]:
+    node, unit = cx.scope.node, cx.unit
+    at = cx.at(node)
+    bind_variables(cx)
+    if cx.inlines and cx.job.enabled("entry") and (load := entry.forwarded(cx.scope)):
+        unit.forwarded = load
+        cx.job.touch(load)
+    head: list[ast.stmt] = []
+    marks = []  # where each statement starts, and how many calls had been inlined by then
+    if isinstance(node, ast.Lambda):
+        marks.append((0, 0))
+        cx.arrive(node.body)
+        cx.emit(ast.Return(expr(cx, node.body), **cx.at(node.body)))
+    else:
+        assert isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+        if has_docstring(node):
+            head.append(ast.Expr(nodes.constant(ast.get_docstring(node, False), at), **at))
+        for written in node.body[entry.emit_entry(cx) :]:
+            marks.append((len(cx.out), len(unit.frames)))
+            statement(cx, written)
+    close(cx)
+    marks.append((len(cx.out), len(unit.frames)))
+    if unit.frames:
+        start = max(index for index, frames in marks if not frames)
+        end = min(index for index, frames in marks if frames == len(unit.frames))
+        temps = cx.temps if isinstance(node, ast.Lambda) else cx.trail
+        cx.out[start:end] = [wrap(cx, cx.out[start:end], temps, BELOW, bool(unit.generators), at)]
+    body = exits.resolve(cx.out, cx.job.fresh, cx.facts.point.__contains__)
+    return head + _declarations(cx) + body or [ast.Pass(**at)]
+
+
+def _declarations(cx: Cursor) -> list[ast.stmt]:
+    """Declaring every captured variable also keeps it in `co_freevars` when its last use has gone."""
+    assert cx.activation.outer
+    at = cx.at(cx.scope.node)
+    captured = [
+        binding.name
+        for variable, binding in cx.activation.outer.bindings.items()
+        if isinstance(binding, Local) and binding.unit is not cx.unit
+        if variable.name in cx.scope.declared_nonlocal or not variable.pinned
+    ]
+    declared: list[ast.stmt] = [ast.Global(sorted(cx.unit.globals), **at)] if cx.unit.globals else []
+    return declared + ([ast.Nonlocal(captured, **at)] if captured else [])
+
+
+def signature(names: list[str], defaults: list[ast.expr], at: nodes.Place) -> ast.arguments:
+    return ast.arguments([], [ast.arg(name, **at) for name in names], None, [], [], None, defaults)
+
+
+def function(name: str, arguments: ast.arguments, body: list[ast.stmt], cx: Cursor) -> ast.stmt:
+    """A `def` with no decorators or annotations for the scope of `cx`."""
+    kind = ast.AsyncFunctionDef if cx.scope.is_async else ast.FunctionDef
+    made = kind(name, arguments, body, [], None, **cx.at(cx.scope.node))
+    made.type_params = []  # type: ignore[attr-defined, unused-ignore]
+    return made

@@ -1,0 +1,42 @@
+"""Finds the interpreter's own builtins, even while a program has them patched."""
+
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+TYPE = ().__class__.__class__
+OBJECT = TYPE.__mro__[1]
+BUILTIN_FUNCTION = TYPE(sys.exit)
+HEAP_TYPE = 1 << 9
+
+
+def original(name: str, module: str = "builtins") -> "Any":
+    """The builtin function or type `name`."""
+    home = sys.modules[module]
+
+    def is_it(candidate: "Any") -> bool:
+        if TYPE(candidate) is BUILTIN_FUNCTION:
+            return candidate.__self__ is home and candidate.__name__ == name
+        is_builtin_type = TYPE(candidate) is TYPE and not candidate.__flags__ & HEAP_TYPE
+        return is_builtin_type and (candidate.__module__, candidate.__name__) == (module, name)
+
+    current = home.__dict__.get(name)
+    if is_it(current):
+        return current
+    import gc
+
+    candidates = [OBJECT]
+    for kind in candidates:
+        candidates += [child for child in TYPE.__subclasses__(kind) if not child.__flags__ & HEAP_TYPE]
+    for candidate in candidates + gc.get_objects():
+        if is_it(candidate):
+            return candidate
+    return lambda *arguments: current(*arguments)  # type: ignore[misc]  # no guard ever matches this
+
+
+def by_value(helper: "Any") -> "Any":
+    """Make cloudpickle ship `helper` itself, so that optimized code runs where cellopt is not installed."""
+    helper.__module__ = "__main__"
+    return helper
