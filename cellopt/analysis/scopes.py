@@ -54,7 +54,7 @@ class Variable:
     def bound_at(self, point: Point) -> bool:
         if self.deleted or not point.bound & self.bit:
             return False
-        return not self.handlers or any(block.start <= point.tick <= block.end for block in self.handlers)
+        return not self.handlers or any(block.start <= point.tick < block.end for block in self.handlers)
 
 
 class Facts:

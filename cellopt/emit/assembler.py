@@ -26,7 +26,11 @@ OWNING = {
     for name in ("LOAD_FAST_BORROW", "LOAD_FAST_BORROW_LOAD_FAST_BORROW")
     if name in opmap
 }
-SLOT_USERS = [*dis.hasfree, *(opmap[name] for name in ("LOAD_FAST", "LOAD_FAST_BORROW", "STORE_FAST") if name in opmap)]
+SLOT_USERS = [
+    number
+    for name, number in opmap.items()
+    if name.endswith("DEREF") or name in ("MAKE_CELL", "LOAD_CLOSURE", "LOAD_FAST", "LOAD_FAST_BORROW")
+]
 
 
 def _pattern(operations: Iterable[int]) -> re.Pattern[bytes]:

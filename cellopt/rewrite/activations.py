@@ -33,7 +33,9 @@ def obstacle(cx: Cursor, scope: Scope, home: Activation) -> str:
         return "its private names would be mangled"
     there = cx.but(activation=home)
     for variable in scope.free:
-        if not there.is_bound(variable) and any(scope.encloses(scope.facts.user[load]) for load in variable.loads):
+        if there.is_bound(variable):
+            continue
+        if variable.deleted or any(scope.encloses(scope.facts.user[load]) for load in variable.loads):
             return f"`{variable.name}` may be unbound, and the error would change"
     return ""
 

@@ -104,12 +104,10 @@ def emit_function(cx: Cursor, closure: Closure, holder: Local, as_defaults: bool
 
 
 def _values(cx: Cursor, closure: Closure, at: Place) -> list[ast.expr]:
-    values = []
-    for variable, binding in _passed(closure):
+    for variable in _reach(closure):
         if not closure.home.is_bound(variable):
             cx.job.keep(closure.scope.node, f"`{variable.name}` may be unbound, and the error would change")
-        values.append(nodes.name(binding.name, at))
-    return values
+    return [nodes.name(local.name, at) for _, local in _passed(closure)]
 
 
 def call(cx: Cursor, node: ast.Call, closure: Closure, match: arguments.Match) -> ast.expr:
