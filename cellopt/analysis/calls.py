@@ -170,7 +170,10 @@ class Calls:
             return "it is an asynchronous generator or comprehension"
         if isinstance(scope.node, ast.FunctionDef | ast.AsyncFunctionDef) and (call := self.unseen_call(scope)):
             return f"the call on line {getattr(call, 'lineno', scope.line)} leads to code that may look at its frame"
-        for variable in scope.variables.values():
+        merged = [scope]
+        for outer in merged:
+            merged += [child for child in outer.children if not child.has_frame]
+        for variable in (variable for inner in merged for variable in inner.variables.values()):
             if variable.pinned:
                 return f"`{variable.name}` cannot be renamed"
             if variable.deleted or not all(_is_bound_or_sibling(load, variable) for load in variable.loads):

@@ -120,7 +120,7 @@ class Cursor:
         if type(value) is ast.Constant:
             return value
         local = self.but(temps=self.activation.temps).temp(hint)
-        local.lasting = True
+        local.lasting = local.is_kept = True
         return self.store(local, value, nodes.place_of(value))
 
     def opaque(self, value: ast.expr, at: Place) -> ast.expr:

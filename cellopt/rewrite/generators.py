@@ -4,11 +4,13 @@ import ast
 from collections.abc import Callable
 
 from cellopt import versions
+from cellopt.analysis.arguments import operands
 from cellopt.analysis.entry import packs
 from cellopt.analysis.scopes import Comprehension, Scope
 from cellopt.rewrite import activations, closures, inline, nodes
 from cellopt.rewrite.cursor import Cursor
 from cellopt.rewrite.expressions import copied, expr, place_after, test
+from cellopt.rewrite.functions import is_inert
 from cellopt.rewrite.nodes import Place
 from cellopt.rewrite.state import Local, Sink
 from cellopt.rewrite.streams import Source, Stream, stream_of, stream_or_source
@@ -116,7 +118,11 @@ class GeneratorCall(Stream):
         return self.callee.guards(cx)
 
     def open(self, cx: Cursor, now: bool) -> None:
+        closure = self.callee.closure
+        was_made = closure and closure.is_made
         self.bindings = self.callee.bind(cx, now)
+        if closure and closure.is_made and not was_made:
+            cx.job.keep(closure.scope.node, "it escapes while its own arguments are evaluated")
 
     def drain(self, cx: Cursor, site: Place, sink: Sink) -> None:
         activations.run(self.callee.enter(cx, self.bindings, site), None, self.callee.start, sink)
@@ -143,6 +149,8 @@ def generator_call(cx: Cursor, node: ast.Call) -> Stream | None:
         reason = "it returns a value, or packs its arguments"
     elif any(isinstance(step, ast.YieldFrom) and not _is_fresh(cx, scope, step.value) for step in scope.yields):
         reason = "it delegates to an iterator that it would have to close"
+    elif (not callee.closure or callee.closure.is_made) and not all(is_inert(cx, part) for part in operands(node)):
+        reason = "evaluating its arguments could patch it after the guard"
     if reason:
         cx.job.reasons[scope.node] = reason
     return None if reason else GeneratorCall(callee)

@@ -176,6 +176,8 @@ def find_callee(cx: Cursor, node: ast.Call) -> Callee | None:
 
 
 def _expand(cx: Cursor, node: ast.expr, callee: Callee) -> ast.expr:
+    names = {given: parameter.arg for parameter, given in callee.match.given.items()}
+    cx = passing.evaluate_first(cx, callee.node, names, callee.blocks)
     scope, at, tests = callee.scope, cx.at(node), callee.guards(cx)
     if not tests and activations.is_straight(scope):
         value = activations.evaluate(callee.enter(cx, callee.bind(cx), at), callee.start)
@@ -206,12 +208,14 @@ def _call_lifted(cx: Cursor, node: ast.Call, closure: Closure) -> ast.expr | Non
     job, definition = cx.job, closure.scope.node
     match = arguments.match(closure.scope.arguments, node)
     if match and closure.lifted and not cx.is_fallback:
-        tests = closure.guards(cx, cx.at(node))
-        if not tests:
+        may_be_made = closure.variable and len(closure.variable.loads) > 1 and not closure.is_sealed and not closure.is_lent
+        if cx.hoists and may_be_made:
+            cx = passing.evaluate_first(cx, node, {}, {})
+        at = cx.at(node)
+        if not (tests := closure.guards(cx, at)):
             return lift.call(cx, node, closure, match)
         if cx.hoists:
-            at = cx.at(node)
-            return guards.guarded(cx, node, tests, lambda inner, to: to.deliver(inner, lift.call(inner, node, closure, match), at))
+            return guards.guarded(cx, node, tests, lambda hit, to: to.deliver(hit, lift.call(hit, node, closure, match), at))
     if not cx.is_fallback and closure.variable:
         why_not_lifted = lift.why_not(cx, closure.scope, closure.variable) if match and not closure.lifted else "-"
         if why_not_lifted:

@@ -63,7 +63,7 @@ def _passed(closure: Closure) -> list[tuple[Variable, Local]]:
         binding = closure.home.lookup(variable)
         if isinstance(binding, Closure) and binding.variable is variable and binding.lifted:
             passed.append((variable, binding.lifted))
-        elif isinstance(binding, Local) and _is_passable(closure, variable):
+        elif isinstance(binding, Local) and (binding.lent_to or _is_passable(closure, variable)):
             passed.append((variable, binding))
     return passed
 

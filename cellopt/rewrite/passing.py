@@ -10,6 +10,7 @@ from cellopt.rewrite.cursor import Cursor
 from cellopt.rewrite.expressions import expr
 from cellopt.rewrite.functions import block_argument, is_inert, open_block
 from cellopt.rewrite.sink import Closure
+from cellopt.rewrite.state import Local
 from cellopt.rewrite.streams import Stream
 
 Unmade = Mapping[ast.expr, Stream | Closure]  # arguments that need not become objects
@@ -26,6 +27,28 @@ def blocks(cx: Cursor, scope: Scope, match: arguments.Match) -> dict[ast.expr, C
     return found
 
 
+def evaluate_first(cx: Cursor, call: ast.Call, names: Mapping[ast.expr, str], unmade: Unmade) -> Cursor:
+    """Evaluate the arguments before a guard, since that could patch the callee. The cursor has their values."""
+    written = [node for node in arguments.operands(call) if node not in unmade]
+    while written and is_inert(cx, written[-1]):
+        written.pop()
+    values = dict(cx.substitutes)
+    if written and isinstance(call.func, ast.Name) and call.func not in cx.facts.variable:
+        values[call.func] = cx.spill(expr(cx, call.func), call.func.id)
+    for node in written:
+        values[node] = _carried(cx, node, names.get(node, "argument"))
+    return cx.but(substitutes=values) if written else cx
+
+
+def _carried(cx: Cursor, node: ast.expr, hint: str) -> ast.expr:
+    start = len(cx.temps)
+    value = cx.spill(expr(cx, node), hint)
+    carrier = cx.job.atoms.get(value)
+    if isinstance(carrier, Local) and carrier in cx.temps[start:] and not carrier.variable and not carrier.is_kept:
+        carrier.is_argument = True
+    return value
+
+
 def pass_arguments(
     cx: Cursor, scope: Scope, call: ast.Call, match: arguments.Match, unmade: Unmade, now: bool = False
 ) -> tuple[Bindings, dict[ast.expr, ast.expr]]:
@@ -36,12 +59,12 @@ def pass_arguments(
     extra = {}
     for index, node in enumerate(written):
         if node not in parameter_of:
-            extra[node] = cx.spill(expr(cx, node), "argument")
+            extra[node] = _carried(cx, node, "argument")
             continue
         variable, stand_in = parameter_of[node], unmade.get(node)
         if isinstance(stand_in, Stream):
             stand_in.open(cx, now or not all(is_inert(cx, later) for later in written[index + 1 :]))
         elif stand_in:
             open_block(cx, stand_in, node)
-        bindings[variable] = stand_in or hold(cx, variable, expr(cx, node))
+        bindings[variable] = stand_in or hold(cx, variable, _carried(cx, node, variable.name))
     return bindings, extra

@@ -57,7 +57,7 @@ class Closure(Binding):
     def holder(self) -> Local:
         if not self._holder:
             self._holder = self.home.but(temps=self.home.activation.temps).temp(self.scope.name.strip("<>"))
-            self._holder.lasting = True
+            self._holder.lasting = self._holder.is_kept = True
         return self._holder
 
     def _is_unmade(self, at: Place) -> ast.expr:

@@ -133,4 +133,4 @@ def bind_packs(cx: Cursor, scope: Scope, plan: entry.Plan | None, given: dict[in
 def _release(cx: Cursor, given: dict[int | str, ast.expr], held: set[int | str], at: Place) -> None:
     """An argument that has moved on must go when its new home lets it go."""
     temps = (cx.job.atoms.get(value) for key, value in given.items() if key not in held)
-    cx.emit(cx.releases([local for local in temps if isinstance(local, Local) and local.name.startswith("argument.")], at))
+    cx.emit(cx.releases([local for local in temps if isinstance(local, Local) and local.is_argument], at))

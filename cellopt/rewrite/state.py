@@ -83,6 +83,8 @@ class Local(Binding):
         self.variable = variable
         self.temporary = False
         self.lasting = False  # it is still needed when a fused loop's body has run
+        self.is_kept = False  # it stands for an object that later code may ask for again
+        self.is_argument = False  # it only carries a value to a parameter, which may take it over
         self.first_store: ast.Assign | None = None
         self.lent_to: ast.AST | None = None  # the function that gets it by value instead of in a cell
         self.final = False

@@ -172,7 +172,7 @@ def plain_loop(cx: Cursor, node: ast.For | ast.AsyncFor, items: ast.expr) -> Non
         # What has to be released in the loop is released each time round, so leave only one thing.
         others = list(cx.temps)
         del cx.temps[:]
-        items = cx.store(cx.temp("items"), items, at)
+        items = cx.store(cx.temp("items"), items, nodes.place_of(items))
         cx.emit(cx.releases(others, at))
         cx.trail += others
     body, orelse = after_header(in_loop(cx), at), after_header(cx, at)
