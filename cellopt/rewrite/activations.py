@@ -70,12 +70,10 @@ def hold(cx: Cursor, variable: Variable, value: ast.expr, is_last_value: bool = 
     if known and (is_last_value or not variable.reassigned) and variable not in cx.job.lessons.cells:
         written = isinstance(known, Local) and not known.temporary and known.variable
         if isinstance(known, Const) or not variable.scope.is_generator or written and not written.reassigned:
-            if isinstance(known, Local) and not is_last_value:
-                known.is_argument = False
             return known
-    carrier = known if isinstance(known, Local) and known.is_argument and not is_last_value else None
+    carrier = None if is_last_value else cx.job.carriers.get(value)
     if carrier and not variable.capturers and not variable.scope.is_generator:
-        carrier.steady, carrier.variable, carrier.is_argument = variable.steady, variable, False
+        carrier.steady, carrier.variable = variable.steady, variable
         return carrier
     local = own_local(cx, variable)
     cx.store(local, value, nodes.place_of(value))

@@ -188,6 +188,19 @@ def written_call(cx: Cursor, node: ast.Call) -> ast.expr:
     return ast.Call(values[0], values[1 : len(node.args) + 1], words, **at)
 
 
+def _suspend(cx: Cursor, node: ast.Yield | ast.Await) -> ast.expr:
+    """A frame may stay suspended for good, so it first lets go of what computing the value took."""
+    own = cx.but(temps=[])
+    value = node.value and expr(own, node.value)
+    if value and own.temps and cx.hoists:
+        value = own.spill(value)
+        cx.emit(cx.releases([local for local in own.temps if local is not cx.job.atoms.get(value)], cx.at(node)))
+        cx.trail += own.temps
+        own.temps[:] = [local for local in own.temps if local is cx.job.atoms.get(value)]
+    cx.temps += own.temps
+    return nodes.rebuilt(node, cx.at(node), value=value)  # type: ignore[no-any-return]
+
+
 def _walrus(cx: Cursor, node: ast.NamedExpr) -> ast.expr:
     return ast.NamedExpr(copied(cx, node.target), expr(cx, node.value), **cx.at(node))
 
@@ -368,6 +381,8 @@ LOWERINGS: dict[type, Callable[[Cursor, Any], Any]] = {
     ast.BinOp: _binary,
     ast.Call: written_call,
     ast.NamedExpr: _walrus,
+    ast.Yield: _suspend,
+    ast.Await: _suspend,
     ast.BoolOp: _boolean,
     ast.IfExp: _conditional,
     ast.Compare: _comparison,

@@ -45,7 +45,7 @@ def _carried(cx: Cursor, node: ast.expr, hint: str) -> ast.expr:
     value = cx.spill(expr(cx, node), hint)
     carrier = cx.job.atoms.get(value)
     if isinstance(carrier, Local) and carrier in cx.temps[start:] and not carrier.variable and not carrier.is_kept:
-        carrier.is_argument = True
+        cx.job.carriers[value] = carrier
     return value
 
 

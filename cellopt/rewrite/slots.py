@@ -132,5 +132,5 @@ def bind_packs(cx: Cursor, scope: Scope, plan: entry.Plan | None, given: dict[in
 
 def _release(cx: Cursor, given: dict[int | str, ast.expr], held: set[int | str], at: Place) -> None:
     """An argument that has moved on must go when its new home lets it go."""
-    temps = (cx.job.atoms.get(value) for key, value in given.items() if key not in held)
-    cx.emit(cx.releases([local for local in temps if isinstance(local, Local) and local.is_argument], at))
+    moved = (cx.job.carriers.get(value) for key, value in given.items() if key not in held)
+    cx.emit(cx.releases(filter(None, moved), at))

@@ -84,7 +84,6 @@ class Local(Binding):
         self.temporary = False
         self.lasting = False  # it is still needed when a fused loop's body has run
         self.is_kept = False  # it stands for an object that later code may ask for again
-        self.is_argument = False  # it only carries a value to a parameter, which may take it over
         self.first_store: ast.Assign | None = None
         self.lent_to: ast.AST | None = None  # the function that gets it by value instead of in a cell
         self.final = False
@@ -164,6 +163,7 @@ class Job:
         self.tags = [Tag(None)]
         self.fuel = limits.GROWTH_NODES + limits.GROWTH_FACTOR * scope.size
         self.atoms: dict[ast.expr, Binding] = {}  # expressions that can be evaluated at any time, or never
+        self.carriers: dict[ast.expr, Local] = {}  # arguments in temporaries that the parameter may take over
         self.busy: set[ast.AST] = set()  # nodes that hold something to rewrite
         self.captures: dict[Variable, dict[Scope, bool]] = {}  # real closures, and whether each has its own cell
         self.decisions: dict[tuple[ast.AST, str], Decision] = {}

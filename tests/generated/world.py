@@ -239,6 +239,8 @@ class World:
                 yielded = resume(sent)
             except StopIteration as stop:
                 return stop.value or 0
+            finally:
+                sent = None  # a cycle through this frame would keep its callers' frames, which inlining may change
             try:
                 self.event(yielded)
                 resume, sent = resumable.send, None if self.events % 8 else 2
