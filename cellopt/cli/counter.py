@@ -188,4 +188,8 @@ def main(destination: str, *program: str) -> None:
                 marshal.dump(results(folder), file)
 
     start()
-    runner.run(Settings(exclude=["*"]), list(program))
+    try:
+        runner.run(Settings(exclude=["*"]), list(program))
+    except (Exception, KeyboardInterrupt):
+        stop()  # printing the traceback is not the program's work
+        raise

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+import cellopt
+
 GOOD = (0, "True app.py lib.py\n", "")
 MISSED = "import lib, sys; print('cellopt.hook.miss' in sys.modules)"
 
@@ -83,6 +85,17 @@ def test_installed_copy_keeps_its_cache_when_times_change(app, checkout):
     assert misses(app)
     (checkout / "pipeline.py").touch()
     assert not misses(app)
+
+
+def test_another_build_of_one_version_is_a_miss(app, checkout):
+    record = checkout.parent / f"cellopt-{cellopt.__version__}.dist-info" / "RECORD"
+    record.parent.mkdir()
+    record.write_text("../../bin/cellopt,sha256=here,1\ncellopt/pipeline.py,sha256=old,1\n")
+    assert misses(app)
+    record.write_text(record.read_text().replace("here", "elsewhere"))
+    assert not misses(app)
+    record.write_text(record.read_text().replace("old", "new"))
+    assert misses(app)
 
 
 DAMAGE = {

@@ -1,0 +1,95 @@
+"""Show each rewritten function as a unified diff. The code is never run.
+
+Both sides are printed from syntax trees, without comments. The new side is shortened for reading: traceback handlers,
+the release of temporaries and long fallbacks are left out.
+"""
+
+import argparse
+import difflib
+import dis
+import io
+import re
+import sys
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from types import CodeType
+
+from rich.text import Text
+
+from cellopt import markers
+from cellopt.analysis.module import Module
+from cellopt.cli import batch, sources
+from cellopt.cli.output import err, out
+from cellopt.cli.readable import readable, text_of
+from cellopt.options import Options
+from cellopt.rewrite.resigning import resign
+from cellopt.wording import counted
+
+STYLES = {"+": "green", "-": "red", "@": "cyan"}
+ADDRESS = re.compile(r'(<code object \S+) at 0x[0-9a-fA-F]+, file ".*", (line \d+>)')
+LINK = re.compile(re.escape(repr(markers.LINK)[:-1]) + r"(\w+)'")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    sources.add_paths(parser)
+    parser.add_argument("--dis", action="store_true", help="show the bytecode before and after instead")
+    parser.add_argument("--function", metavar="NAME", help="show only this function, method or class")
+
+
+def main(arguments: argparse.Namespace) -> int:
+    files = sources.named_sources(arguments.paths, arguments.settings)
+    work = partial(_diff, options=arguments.settings.options, as_bytecode=arguments.dis, only=arguments.function)
+    outcomes = batch.for_each_file(work, files, "Rewriting")
+    for lines in filter(None, outcomes.values()):
+        styled = (Text(line, "bold" if index < 2 else STYLES.get(line[:1], "")) for index, line in enumerate(lines))
+        out.print(Text("\n").join(styled))
+    if outcomes and not any(outcomes.values()):
+        subject = f"No function named {arguments.function}" if arguments.function else "Nothing"
+        err.print(f"{subject} is rewritten in {counted(len(outcomes), 'file')}; `cellopt explain` says why.")
+    return int(len(outcomes) < len(files))
+
+
+def _diff(path: Path, options: Options, as_bytecode: bool, only: str | None) -> list[str]:
+    source, plain = batch.compile_file(path)
+    result = batch.optimize(source, plain, options)
+    changes = {(change.before.lineno, change.before.col_offset): change for change in result.changes}  # type: ignore[attr-defined]
+    resigned = [decision.line for decision in result.decisions if decision.rewrite == "signatures" and decision.applied]
+    if not changes and not resigned:
+        return []
+    # New signatures are given first, so `before` has them already, and they alone make no `Change`.
+    module = Module(source, plain)
+    edited = resign(module, lambda function: "", sys.flags.optimize)[0] if resigned else module
+    functions = {(function.line, function.column): function for function in edited.functions}
+    lines: list[str] = []
+    for written in module.functions:
+        name, place = written.code.co_qualname, (written.line, written.column)
+        change, function = changes.get(place), functions[place]
+        if not change and not any(written.line <= line <= written.end_line for line in resigned):
+            continue
+        if only and f".{only}." not in f".{name}.":
+            continue
+        if as_bytecode:
+            before, after = _listing(written.code), _listing(change.code if change else function.code)
+            lines += [f"@@ {name}: plain @@", *(f"-{line}" for line in before)]
+            lines += [f"@@ {name}: optimized @@", *(f"+{line}" for line in after)]
+        else:
+            texts = text_of(written.node), readable(change.after if change else function.node, function.scope)
+            before, after = ([line for line in text.split("\n") if line] for text in texts)
+            lines += _hunks(before, after, name, written.code.co_firstlineno)
+    name = sources.shown(path)
+    return [f"--- {name}", f"+++ {name} (optimized)", *lines] if lines else []
+
+
+def _hunks(before: list[str], after: list[str], function: str, first_line: int) -> Iterator[str]:
+    """Lines are counted from the function's first in the file, so they drift where it has comments or blank lines."""
+    for line in list(difflib.unified_diff(before, after, lineterm=""))[2:]:
+        if line.startswith("@@"):
+            line = re.sub(r"(?<=[-+])\d+", lambda start: str(int(start[0]) + first_line - 1), line) + f" {function}"
+        yield line
+
+
+def _listing(code: CodeType) -> list[str]:
+    text = io.StringIO()
+    dis.dis(code, file=text)
+    return LINK.sub(r"<linked \1>", ADDRESS.sub(r"\1, \2", text.getvalue())).splitlines()

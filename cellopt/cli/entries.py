@@ -1,0 +1,45 @@
+"""Shows a folded entry as the signature that it amounts to."""
+
+import ast
+
+from cellopt import markers
+from cellopt.analysis.parameters import signature
+from cellopt.analysis.scopes import Scope
+
+Def = ast.FunctionDef | ast.AsyncFunctionDef
+FOLDED = "# unpacked in one step; a wrong call still runs the written checks"
+SKIP_FROM, SKIP_TO = "# folded: one dispatch lets the usual calls skip from here", "# ... to here"
+
+
+def remark(text: str) -> ast.stmt:
+    """`ast.unparse` prints a name as it is, so one can hold a comment."""
+    return ast.Expr(ast.Name(text, ast.Load()))
+
+
+def _mark(statement: ast.stmt) -> str:
+    match statement:
+        case ast.Expr(ast.Name(text)) if text.startswith("<"):
+            return text
+    return ""
+
+
+def show_entries(tree: ast.AST, outermost: Scope) -> None:
+    """`tree` has a remark where each of the entry's markers was."""
+    scopes = [scope for scope in outermost.descendants() if isinstance(scope.node, Def)]
+    for node in [node for node in ast.walk(tree) if isinstance(node, Def)]:
+        marks = list(map(_mark, node.body))
+        if markers.ENTRY not in marks:
+            continue
+        name = node.name.partition(".")[0]
+        alike = [s for s in scopes if s.name == name and s.node.col_offset == node.col_offset]  # type: ignore[attr-defined]
+        real = signature(alike[0]) if len(alike) == 1 else None
+        if real and (end := markers.RESUME.format(real.plan.resume)) in marks:
+            node.args = real.arguments
+            steps = [ast.Assign([ast.Name(name, ast.Store())], value) for name, value in real.assignments.items()]
+            node.body[marks.index(markers.ENTRY) : marks.index(end) + 1] = [remark(FOLDED), *steps]
+            node.body = [statement for statement in node.body if not _mark(statement)]
+        else:
+            node.body = [
+                remark(SKIP_FROM if mark == markers.ENTRY else SKIP_TO) if mark else statement
+                for mark, statement in zip(marks, node.body, strict=True)
+            ]

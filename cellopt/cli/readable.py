@@ -1,0 +1,210 @@
+"""Prints the tree that the optimizer compiles as short Python, for people. The text is not meant to be run."""
+
+import ast
+import copy
+import keyword
+from typing import Any
+
+from cellopt import markers
+from cellopt.analysis.scopes import Scope
+from cellopt.cli.entries import remark, show_entries
+from cellopt.cli.releases import bodies, drop_releases
+
+Def = ast.FunctionDef | ast.AsyncFunctionDef
+METHODS = {"LIST_APPEND": "append", "SET_ADD": "add", markers.APPEND: "append", markers.ADD: "add"}
+HANDLER_NOTE = "# a handler, not shown, keeps tracebacks as they were"
+
+
+def readable(tree: ast.AST, scope: Scope) -> str:
+    """`tree` is the rewritten form of the outermost function whose scope is `scope`."""
+    made: Def = _Simplifier().visit(tree)
+    if isinstance(scope.node, Def):  # the module evaluates these, so the optimizer leaves them out
+        made.args, made.returns, made.decorator_list = scope.node.args, scope.node.returns, scope.node.decorator_list
+        made.type_params = getattr(scope.node, "type_params", [])  # type: ignore[union-attr, unused-ignore]
+    else:
+        made.name, made.args = "lambda_", scope.arguments
+    show_entries(made, scope)
+    drop_releases(made)
+    _drop_idle_statements(made)
+    _rename_temporaries(made)
+    return text_of(made)
+
+
+def text_of(tree: ast.AST) -> str:
+    return ast.unparse(ast.fix_missing_locations(tree))
+
+
+def _drop_idle_statements(tree: ast.AST) -> None:
+    for node in ast.walk(tree):
+        if isinstance(node, Def):
+            changed = {
+                part.id for part in ast.walk(node) if isinstance(part, ast.Name) and type(part.ctx) is not ast.Load
+            }
+            for declaration in [statement for statement in node.body if isinstance(statement, ast.Nonlocal)]:
+                declaration.names = [name for name in declaration.names if name in changed]
+            node.body = [statement for statement in node.body if getattr(statement, "names", None) != []]
+            match node.body:
+                case [*_, ast.If() | ast.For() | ast.While(), ast.Return(ast.Constant(None))]:
+                    node.body.pop()
+        if getattr(node, "body", None) == []:
+            node.body = [ast.Pass()]  # type: ignore[attr-defined]
+
+
+def _name(text: str) -> ast.Name:
+    return ast.Name(text, ast.Load())
+
+
+def _link(node: ast.AST) -> str:
+    is_link = isinstance(node, ast.Constant) and isinstance(node.value, str) and node.value.startswith(markers.LINK)
+    return node.value.removeprefix(markers.LINK) if is_link else ""  # type: ignore[attr-defined]
+
+
+def _marker(node: ast.AST | None) -> str:
+    return node.attr if isinstance(node, ast.Attribute) and node.attr.startswith("<") else ""
+
+
+def _is_guard(test: ast.expr) -> bool:
+    """A test that a callee is the expected one, as opposed to one of an item's type."""
+    match test:
+        case ast.BoolOp(ast.And(), values):
+            return any(map(_is_guard, values))
+        case ast.Compare(_, [ast.Is()], [ast.Attribute(site, "expected")]):
+            return bool(_link(site))
+        case ast.Compare(ast.Name(name) | ast.Attribute(_, name), [ast.Is()], [expected]):
+            return _link(expected) == name.partition(".")[0]
+    return False
+
+
+def _is_our_handler(handler: ast.ExceptHandler) -> bool:
+    *steps, last = handler.body
+    is_ours = (
+        any(map(_link, ast.walk(step))) or isinstance(step, ast.Assign) and "." in getattr(step.targets[0], "id", "")
+        for step in steps
+    )
+    return not handler.type and isinstance(last, ast.Raise) and not last.exc and bool(steps) and all(is_ours)
+
+
+class _Simplifier(ast.NodeTransformer):
+    """Returns a new tree: the given one shares nodes with the written function."""
+
+    def __init__(self) -> None:
+        self.held: list[str] = []  # the collections that are on the stack
+        self.holds = 0
+        self.copies: dict[str, str] = {}  # a cell that is made for one closure, and the variable that it copies
+        self.noted = False
+
+    def generic_visit(self, node: ast.AST) -> Any:
+        node = copy.copy(node)
+        for field, value in ast.iter_fields(node):
+            if isinstance(value, list):
+                setattr(node, field, list(value))
+        return super().generic_visit(node)
+
+    def visit_Constant(self, node: ast.Constant) -> ast.expr:
+        target = _link(node)
+        return _name("site" if target.isdigit() else target) if target else copy.copy(node)
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        return ast.Name(self.copies.get(node.id, node.id), node.ctx)
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
+        marker = _marker(node)
+        if not marker:
+            return self.generic_visit(node)
+        value = self.visit(node.value)
+        if marker in (markers.SET, markers.ITER_NOW):
+            return ast.Call(_name("set"), [], []) if marker == markers.SET else ast.Call(_name("iter"), [value], [])
+        if marker == markers.ENTRY or marker.startswith(markers.RESUME.partition("{")[0]):
+            return _name(marker)
+        if marker in (markers.APPEND, markers.ADD, markers.PUT):
+            collection, *operands = value.elts
+        elif marker.startswith(markers.PUSH):
+            collection, operands, marker = _name(self.held[-1]), value.elts, marker.split()[1]
+        else:
+            return _name(self.held.pop()) if marker == markers.TAKE else value
+        return ast.Call(ast.Attribute(collection, METHODS.get(marker, "__setitem__"), ast.Load()), operands, [])
+
+    def visit_Compare(self, node: ast.Compare) -> ast.expr:
+        made = self.generic_visit(node)
+        if _is_guard(node):
+            target = _link(node.comparators[0])
+            home = _name("functools" if target == "reduce" else "builtins")
+            made.comparators = [ast.Attribute(home, target, ast.Load()) if target else _name("EXPECTED")]
+        return made
+
+    def visit_Expr(self, node: ast.Expr) -> ast.stmt:
+        made = self.generic_visit(node)
+        if _marker(node.value) == markers.HOLD:
+            self.holds += 1
+            self.held.append(f"items.0{self.holds}")
+            return ast.Assign([ast.Name(self.held[-1], ast.Store())], made.value)
+        match made.value:
+            case ast.Call(ast.Attribute(mapping, "__setitem__"), [key, value]) if _marker(node.value):
+                return ast.Assign([ast.Subscript(mapping, key, ast.Store())], value)
+        return made
+
+    def visit_Assign(self, node: ast.Assign) -> ast.stmt | None:
+        if _marker(node.value) == markers.RAW:
+            return None
+        made = self.generic_visit(node)
+        match made:
+            case ast.Assign([ast.Name(cell)], ast.Name(variable)) if _marker(node.value) == markers.CELL:
+                if cell.partition(".")[0] == variable.partition(".")[0]:
+                    self.copies[cell] = variable
+                    return None
+        return made
+
+    def visit_If(self, node: ast.If) -> ast.stmt:
+        if not _is_guard(node.test):
+            return self.generic_visit(node)
+        made = self.generic_visit(ast.If(node.test, node.body, []))
+        made.orelse = self.generic_visit(ast.Module(node.orelse, [])).body
+        if any(True for statement in made.orelse for _ in bodies(statement)):
+            made.orelse = [remark("...  # as written")]
+        return made
+
+    def visit_Try(self, node: ast.Try) -> ast.stmt | list[ast.stmt]:
+        if len(node.handlers) != 1 or node.orelse or node.finalbody or not _is_our_handler(node.handlers[0]):
+            return self.generic_visit(node)
+        is_first = not self.noted and any(map(_link, ast.walk(node.handlers[0])))
+        self.noted |= is_first
+        return [remark(HANDLER_NOTE)] * is_first + self.generic_visit(ast.Module(node.body, [])).body
+
+
+def _rename_temporaries(tree: ast.AST) -> None:
+    """`item.7` becomes `item`, or `item_2` if that is taken."""
+    holders: list[tuple[Any, str]] = []
+    own_targets = set()  # variables of comprehensions clash with nothing outside them
+    for node in _in_order(tree):
+        if isinstance(node, ast.GeneratorExp | ast.ListComp | ast.SetComp | ast.DictComp):
+            bound = {getattr(part, "id", "") for clause in node.generators for part in ast.walk(clause.target)}
+            own_targets |= {part for part in ast.walk(node) if getattr(part, "id", None) in bound}
+        if not isinstance(node, ast.alias):
+            holders += [
+                (node, field) for field in ("id", "arg", "name", "rest") if type(getattr(node, field, 0)) is str
+            ]
+        elif node.asname:
+            holders.append((node, "asname"))
+    taken = {getattr(node, field) for node, field in holders if node not in own_targets} | set(keyword.kwlist)
+    names: dict[str, str] = {}
+
+    def renamed(name: str) -> str:
+        hint, _, number = name.partition(".")
+        if not number.isdigit():
+            return name
+        if name not in names:
+            hint = hint if hint.isidentifier() else "temp"
+            candidates = (f"{hint}_{index}" if index > 1 else hint for index in range(1, len(taken) + 2))
+            names[name] = next(candidate for candidate in candidates if candidate not in taken)
+            taken.add(names[name])
+        return names[name]
+
+    for node, field in holders:
+        setattr(node, field, renamed(getattr(node, field)))
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Nonlocal):
+            node.names = [renamed(name) for name in node.names]
+
+
+def _in_order(node: ast.AST) -> list[ast.AST]:
+    return [node, *(inner for child in ast.iter_child_nodes(node) for inner in _in_order(child))]

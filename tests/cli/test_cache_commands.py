@@ -1,0 +1,70 @@
+import os
+import venv
+from pathlib import Path
+
+import bytecode
+import pytest
+import rich
+
+import cellopt as package
+from tests.cli.conftest import LIBRARY
+
+MISSED = "import sys, lib, shop.cart; print('cellopt.hook.miss' in sys.modules)"
+
+
+def test_build_leaves_nothing_for_a_run_to_do(project, cellopt):
+    project.write("shop/__init__.py", "")
+    project.write("shop/cart.py", "raise_later = 1\n" + LIBRARY)
+    built = cellopt("build", "lib.py", "shop", PYTHONDONTWRITEBYTECODE="1")
+    assert built == (0, "Cached 3 files: 2 rewrites in 2 modules (fuse 2).\n", "")
+    assert project.run("-c", MISSED)[1] == "False\n"
+    assert project.run("--disable", "entry", "-c", MISSED)[1] == "True\n"
+
+
+def test_build_without_a_path_takes_the_environment(project, cellopt, tmp_path):
+    venv.create(tmp_path / "env", symlinks=True)
+    [site] = (tmp_path / "env").glob("lib/*/site-packages")
+    (site / "installed.py").write_text(LIBRARY)
+    (site / "template.py").write_text("{% not python %}")
+    for module in package, bytecode, rich:  # links are not followed, which keeps the environment small
+        (site / module.__name__).symlink_to(Path(module.__file__).parent)
+    launch = "import os, sys; os.execv(sys.argv[1], sys.argv[1:])"
+    status, stdout, stderr = project.python("-c", launch, tmp_path / "env/bin/python", "-m", "cellopt", "build")
+    assert (status, stderr) == (0, "")
+    assert stdout.splitlines() == [
+        "Cached 1 file: 1 rewrite in 1 module (fuse 1).",
+        "Skipped 1 file that cannot be compiled.",
+    ]
+    assert list(site.glob("__pycache__/installed.*cellopt*")) and not project.entries()
+
+
+def test_build_says_when_it_cannot_write(project, cellopt):
+    project.write("__pycache__", "a file in the way")
+    status, _, stderr = cellopt("build", "lib.py")
+    assert status == 2 and "lib.py: cannot be cached" in stderr
+
+
+def test_clean_removes_ours_and_nothing_else(project, cellopt):
+    project.write("gone.py", LIBRARY)
+    project.write("lib.extra.py", LIBRARY)
+    project.run("-c", "import lib, gone")
+    cellopt("build", "--disable", "fuse", "lib.py", "lib.extra.py")
+    (project.folder / "gone.py").unlink()
+    decoys = [
+        project.write(name, "") for name in ("__pycache__/notes.cellopt-1.txt", "a.cpython-313.cellopt-0123abcd.pyc")
+    ]
+    others = {path for path in project.folder.rglob("*") if "cellopt" not in path.name} | set(decoys)
+    assert cellopt("clean", "lib")[1] == "Removed 2 cache files.\n"
+    assert cellopt("clean", ".") == (0, "Removed 2 cache files.\n", "")
+    assert set(project.folder.rglob("*")) == others
+
+
+@pytest.mark.parametrize("elsewhere", ["per-user", "prefix"])
+def test_clean_finds_entries_kept_elsewhere(project, cellopt, tmp_path, elsewhere):
+    project.write("__pycache__", "a file in the way")
+    if elsewhere == "prefix":
+        project.env["PYTHONPYCACHEPREFIX"] = os.fspath(tmp_path / "prefix")
+    project.run("-c", "import lib")
+    assert len(list(tmp_path.rglob("*.cellopt-*"))) == 1
+    assert cellopt("clean", ".")[1] == "Removed 1 cache file.\n"
+    assert not list(tmp_path.rglob("*.cellopt-*"))

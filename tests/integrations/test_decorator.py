@@ -1,0 +1,121 @@
+import pytest
+
+# A fused generator expression has no frame of its own, which an operator can see.
+PROBE = """
+import sys
+
+class Probe:
+    def __gt__(self, other):
+        print("plain" if sys._getframe(1).f_code.co_name == "<genexpr>" else "fused", end=" ")
+        return True
+"""
+
+
+@pytest.fixture
+def run(project):
+    project.write("probe.py", PROBE)
+
+    def run(source, *flags):
+        project.write("app.py", source)
+        return project.python(*flags, "app.py")
+
+    return run
+
+
+def test_functions_and_methods_with_no_hook(run):
+    source = """
+        import functools, sys, cellopt
+        from probe import Probe
+
+        def other(values):
+            return all(value > 0 for value in values)
+
+        @cellopt.optimize
+        def function(values, floor=0):
+            return all(value > floor for value in values)
+
+        class Base:
+            floor = 0
+
+        class Shape(Base):
+            @cellopt.optimize
+            @classmethod
+            def method(cls, values):
+                return all(value > cls.floor for value in values)
+
+            @cellopt.optimize
+            @functools.cache
+            def cached(self, values):
+                return all(value > 0 for value in values)
+
+        assert cellopt.optimize(function) is function
+        for call in other, function, Shape.method, Shape().cached:
+            assert call((Probe(),)) is True
+        print("cellopt.hook.finder" in sys.modules, "bytecode" in sys.modules)
+    """
+    assert run(source, "-Werror") == run(source, "-Werror") == (0, "plain fused fused fused False False\n", "")
+
+
+def test_closures_keep_their_cells(run):
+    source = """
+        import cellopt
+        from probe import Probe
+
+        def make(start):
+            floor, count = 0, [0]
+
+            @cellopt.optimize
+            def check(values):
+                nonlocal start
+                start += 1
+                count[0] += 1
+                return all(value > floor for value in values), start, count[0]
+
+            return check
+
+        first, second = make(0), make(10)
+        print(first([Probe()]), first([0]), second([1]))
+    """
+    assert run(source, "-Werror") == (0, "fused (True, 1, 1) (False, 2, 2) (True, 11, 1)\n", "")
+
+
+@pytest.mark.parametrize(
+    "change, reason",
+    [
+        ("os.unlink('lib.py')", "is missing"),
+        ("edit('>', '<')", "no longer matches"),
+        ("edit('(', '')", "no longer matches"),
+    ],
+)
+def test_warns_and_leaves_the_function_alone(project, run, change, reason):
+    project.write("lib.py", "def f(values):\n    return all(value > 0 for value in values)\n")
+    source = f"""
+        import os, pathlib, cellopt, lib
+        def edit(old, new, path=pathlib.Path("lib.py")):
+            path.write_text(path.read_text().replace(old, new))
+        code = lib.f.__code__
+        {change}
+        print(cellopt.optimize(lib.f).__code__ is code, lib.f([1]))
+    """
+    status, stdout, stderr = run(source)
+    assert (status, stdout) == (0, "True True\n")
+    assert "app.py:7: RuntimeWarning: cellopt: f stays plain" in stderr and reason in stderr
+
+
+@pytest.mark.parametrize("traced", [False, True])
+def test_is_quiet_under_the_hook_and_plain_under_a_tracer(run, traced):
+    source = f"""
+        import sys, cellopt
+        from probe import Probe
+        sys.settrace({"lambda *_: None" if traced else None})
+        @cellopt.optimize
+        def f(values):
+            return all(value > 0 for value in values)
+        f([Probe()])
+    """
+    flags = () if traced else ("-m", "cellopt", "run")
+    assert run(source, "-Werror", *flags) == (0, "plain " if traced else "fused ", "")
+
+
+def test_refuses_what_is_no_function(run):
+    assert "TypeError: cellopt.optimize takes a function" in run("import cellopt; cellopt.optimize(len)")[2]

@@ -1,0 +1,64 @@
+import pytest
+
+from tests.integrations.test_decorator import PROBE
+
+DEFINE = "def check(values):\n    return all(value > 0 for value in values)\n"
+CALL = "check([Probe()]);"
+
+
+@pytest.fixture
+def shell(project, tmp_path):
+    """Runs cells in a real IPython shell, and returns what they print."""
+
+    def run(*cells):
+        script = f"""
+            from IPython.core.interactiveshell import InteractiveShell
+            shell = InteractiveShell.instance(colors="nocolor")
+            for cell in {[PROBE, *cells]!r}:
+                shell.run_cell(cell, store_history=True)
+        """
+        project.write("session.py", script)
+        status, stdout, stderr = project.python("session.py", IPYTHONDIR=str(tmp_path / "ipython"))
+        assert status == 0 and "cellopt" not in stderr, stderr
+        return stdout
+
+    return run
+
+
+def test_load_and_unload(shell):
+    cells = [DEFINE + CALL, "%load_ext cellopt", DEFINE, CALL, "%reload_ext cellopt", DEFINE + CALL]
+    decorated = "import cellopt\n@cellopt.optimize\n" + DEFINE + CALL
+    cells += [decorated, "%unload_ext cellopt", DEFINE + CALL, decorated]
+    assert shell(*cells).split() == ["plain", "fused", "fused", "fused", "plain", "fused"]
+
+
+def test_magics_await_imports_and_future_flags(shell):
+    cell = """\
+import asyncio, math
+%config InteractiveShell.ast_node_interactivity = "last_expr"
+await asyncio.sleep(0)
+class Checker:
+    def check(self, values: Undefined):
+        return math.floor(all(value > 0 for value in values))
+Checker().check([Probe()])
+"""
+    assert shell("%load_ext cellopt", "from __future__ import annotations", cell).split() == ["fused", "Out[4]:", "1"]
+
+
+def test_errors_look_the_same(shell):
+    cells = DEFINE, "check(['a'])", "def f(:", "print('first')\ndef f(): pass\nreturn"
+    # The entry of inlined code has no locals.
+    assert shell("%load_ext cellopt", *cells).replace("(.0)", "()") == shell("pass", *cells).replace("(.0)", "()")
+
+
+def test_leaves_alone_what_another_extension_changed_or_may_compile(shell):
+    transformer = """\
+import ast
+class Negate(ast.NodeTransformer):
+    def visit_Return(self, node):
+        return ast.Return(ast.UnaryOp(ast.Not(), node.value))
+get_ipython().ast_transformers.append(Negate())
+"""
+    compiler = "get_ipython().ast_transformers.clear(); numba = type(sys)('numba')"
+    output = shell("%load_ext cellopt", transformer, DEFINE + "print(check([1]))", compiler, DEFINE + CALL)
+    assert output.split() == ["False", "plain"]

@@ -1,0 +1,55 @@
+import pytest
+
+from tests.integrations.test_decorator import PROBE
+
+
+@pytest.fixture
+def run_pytest(project):
+    project.write("probe.py", PROBE)
+    project.write("lib.py", "def check(values):\n    return all(value > 0 for value in values)\n")
+    project.write("conftest.py", "import lib")
+    project.write(
+        "test_lib.py",
+        """
+        import lib, probe
+
+        def test_fails():
+            assert lib.check([probe.Probe()]) == [1, 2]
+        """,
+    )
+
+    def run(*args, launcher=(), **env):
+        plugins = "-p", "cellopt", "-p", "xdist"  # by their entry points; the rest of the environment's stay out
+        command = *launcher, "-m", "pytest", "-Werror", *plugins, *args
+        status, stdout, stderr = project.python(*command, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", **env)
+        return status, stdout + stderr
+
+    return run
+
+
+@pytest.mark.parametrize("workers", ["0", "2"])
+def test_optimizes_the_project_and_keeps_assertion_rewriting(run_pytest, workers):
+    status, output = run_pytest("--cellopt", "--cellopt-include", "lib", "-n", workers)
+    assert status == 1 and "\nfused" in output and "assert True == [1, 2]" in output
+    assert "\ncellopt: 1 rewrite in 1 module (fuse 1)\n" in output
+
+
+def test_does_nothing_without_the_flag(project, run_pytest):
+    status, output = run_pytest()
+    assert status == 1 and "\nplain" in output and "cellopt: " not in output and not project.entries()
+
+
+def test_options(run_pytest):
+    assert "cellopt: nothing was rewritten" in run_pytest("--cellopt", "--cellopt-exclude=*")[1]
+    status, output = run_pytest("--cellopt", "--cellopt-disable=fusion")
+    assert status == 4 and "unknown pass 'fusion'" in output and "Traceback" not in output
+
+
+def test_says_that_coverage_switched_it_off(run_pytest):
+    _, output = run_pytest("--cellopt", launcher=("-m", "coverage", "run"))
+    assert "\nplain" in output and "cellopt: coverage or a debugger switched rewriting off" in output
+
+
+def test_hook_that_came_first_causes_no_warning(run_pytest):
+    status, output = run_pytest("--cellopt", CELLOPT="1", CELLOPT_OPTIONS="--include lib")
+    assert status == 1 and "\nfused" in output and "Warning" not in output
