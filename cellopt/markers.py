@@ -2,12 +2,13 @@
 
 OPAQUE = "<opaque>"  # `value.<opaque>` is `value`, but the compiler may not fold it or jump through it
 ITER = "<iter>"  # `for ... in items.<iter>`: a failure of `iter` has this position
-ITER_FIRST = "<iter first>"  # one more `iter`
+ITER_NOW = "<iter now>"  # `items.<iter now>` is `iter(items)`, where an iterator takes one slot
 OPENED = "<opened>"  # `for ... in iterator.<opened>`: no `iter`
 NEXT = "<next>"  # a failure of `next` has this position
 CELL = "<cell>"  # `name = value.<cell>` makes the variable's cell here, not at the start of the function
 RAW = "<raw>"  # `name = None.<raw>` lets go of the cell itself
-APPEND, ADD = "<append>", "<add>"  # `[collection, value].<append>`
+APPEND, ADD, PUT = "<append>", "<add>", "<put>"  # `[collection, value].<append>`, `[mapping, key, value].<put>`
+SET = "<set>"  # `[].<set>` is an empty set
 FORWARD = "<forward>"  # `f(**kwargs.<forward>)` does not copy the dict
 
 # A comprehension keeps its result on the stack, as CPython does. No `try` may come between HOLD and TAKE.

@@ -1,6 +1,7 @@
 """Source in, code and decisions out. The passes are listed in `rewrite.rules`."""
 
 import traceback
+from collections.abc import Callable
 from types import CodeType
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from cellopt.emit.skeleton import compile_function
 from cellopt.limits import Declined
 from cellopt.options import Options
 from cellopt.rewrite.outermost import rewrite
+from cellopt.rewrite.resigning import resign
 from cellopt.rewrite.rules import RULES
 from cellopt.rewrite.state import Shared
 
@@ -35,16 +37,13 @@ def optimize(source: str, plain: CodeType, options: Options, level: int = -1) ->
         reason = f"the module is longer than {limits.MODULE_LINES} lines"
         return result._replace(decisions=[Decision(1, 0, "<module>", "function", "fuse", False, reason)])
     module = Module(source, plain)
+    if options.rewrite_signatures and "signatures" not in options.disable:
+        module, decisions = resign(module, _exclusion_check(module), level)
+        result = result._replace(code=module.code, decisions=decisions)
     shared = Shared(module, options, RULES)
+    shared.excluded = _exclusion_check(module)
     functions, shared.inlinable = candidates(module)
-    exclusions, readers = Exclusions(module), StackReaders(module)
-
-    def excluded(function: Definition) -> str:
-        reason = exclusions.reason(function)
-        return reason or (name := readers.mention(function)) and f"it reads the stack, through `{name}`"
-
-    shared.excluded = excluded
-    optimized = {}
+    optimized = {each.path: each.code for each in module.functions if (each.line, each.column) in module.edited}
     for function in functions:
         name = function.code.co_qualname
         try:
@@ -58,8 +57,17 @@ def optimize(source: str, plain: CodeType, options: Options, level: int = -1) ->
     result.decisions.sort(key=lambda decision: decision[:2])
     if not optimized:
         return result
-    code, tree = graft(plain, optimized)
+    code, tree = graft(module.code, optimized)
     return result._replace(code=code, links=(tree, tuple(shared.sites)) if tree else ())
+
+
+def _exclusion_check(module: Module) -> Callable[[Definition], str]:
+    exclusions, readers = Exclusions(module), StackReaders(module)
+
+    def reason(function: Definition) -> str:
+        return exclusions.reason(function) or (name := readers.mention(function)) and f"it reads the stack: `{name}`"
+
+    return reason
 
 
 def _optimize_function(shared: Shared, function: Definition, level: int, result: Result) -> CodeType | None:

@@ -94,7 +94,24 @@ def plan(scope: Scope, count: int | None, keywords: Sequence[str] | None) -> Pla
         if isinstance(value, Pack)
         if variable.pinned or variable.deleted or any(scope.facts.point[load].tick >= tick for load in variable.loads)
     )
-    return Plan(run.values, resume, tick, frozenset(run.builtins), run.steps, frozenset(needed), keywords is not None and packs(scope)[1] is not None)
+    return Plan(
+        run.values,
+        resume,
+        tick,
+        frozenset(run.builtins),
+        run.steps,
+        frozenset(needed),
+        keywords is not None and packs(scope)[1] is not None,
+    )
+
+
+def rejects(scope: Scope, count: int, keywords: Sequence[str]) -> bool:
+    """The entry raises an error for such a call."""
+    try:
+        _Run(scope, count, keywords).block(scope.node.body[has_docstring(scope.node) :])  # type: ignore[attr-defined]
+    except (Unknown, Rejected) as stop:
+        return isinstance(stop, Rejected)
+    return False
 
 
 def plans(scope: Scope) -> dict[int | None, Plan]:
@@ -135,7 +152,9 @@ class _Run:
                 self.assign(target, self.value(value))
             case ast.If(test, body, orelse):
                 self.block(body if self.truth(test) else orelse)
-            case ast.Assert(test) if self.truth(test) and not any(type(part) is ast.Attribute for part in ast.walk(test)):
+            case ast.Assert(test) if self.truth(test) and not any(
+                type(part) is ast.Attribute for part in ast.walk(test)
+            ):
                 pass
             case ast.Raise():
                 raise Rejected
@@ -209,7 +228,9 @@ class _Run:
                 return Pack(tuple, [self.argument(element) for element in elements])
             case ast.Subscript(source, ast.Slice(lower, upper, None)):
                 pack = self.pack(source, tuple, list)
-                return Pack(pack.kind, pack.items[lower and self.literal(lower, int) : upper and self.literal(upper, int)])
+                return Pack(
+                    pack.kind, pack.items[lower and self.literal(lower, int) : upper and self.literal(upper, int)]
+                )
             case ast.Subscript(source, key):
                 return self.item(self.pack(source, tuple, list, dict), self.literal(key, int, str))
             case ast.Call(ast.Name("len" | "list" as name) as callee, [operand], []):
@@ -235,7 +256,9 @@ class _Run:
         for comparison, operand in zip(node.ops, node.comparators, strict=True):
             if isinstance(comparison, ast.In | ast.NotIn):
                 is_name = isinstance(left, str)
-                right = [item.key for item in self.pack(operand, dict).items] if is_name else self.literal(operand, tuple)
+                right = (
+                    [item.key for item in self.pack(operand, dict).items] if is_name else self.literal(operand, tuple)
+                )
             elif type(comparison) in COMPARISONS:
                 right = self.literal(operand, type(left))
             else:

@@ -48,6 +48,8 @@ class Definition:
 
     @cached_property
     def node(self) -> Function | ast.ClassDef:
+        if edited := self.module.edited.get((self.line, self.column)):
+            return edited
         first = self.code.co_firstlineno
         if self.end_line - first > limits.FUNCTION_LINES:
             raise limits.Declined(f"it is longer than {limits.FUNCTION_LINES} lines")
@@ -80,7 +82,9 @@ class Definition:
 
 
 class Module:
-    def __init__(self, source: str, code: CodeType) -> None:
+    def __init__(self, source: str, code: CodeType, edited: dict[tuple[int, int], Function] | None = None) -> None:
+        """`edited` has the trees, by line and column, of functions whose code no longer matches `source`."""
+        self.edited = edited or {}
         self.source = source
         self.code = code
         self.lines = source.split("\n")

@@ -1,113 +1,148 @@
 """The real parameters that an entry amounts to."""
 
 import ast
+from itertools import combinations
 from typing import NamedTuple
 
-from cellopt.analysis.entry import MOST_ARGUMENTS, Argument, Literal, Pack, Plan, packs, plan
+from cellopt.analysis.entry import MOST_ARGUMENTS, Argument, Literal, Pack, Plan, packs, plan, rejects
 from cellopt.analysis.scopes import Scope, Variable, parameters
+
+MANY = MOST_ARGUMENTS + 1
+OTHER = "<other>"  # a keyword that no entry mentions
+MOST_KEYWORDS = 6
+
+Values = dict[Variable, Argument | Literal]
 
 
 class Signature(NamedTuple):
     arguments: ast.arguments
-    assignments: dict[str, str | Literal]  # variables that take the value of a parameter, or a constant
-    resume: int
-    builtins: frozenset[str]
+    assignments: dict[str, ast.expr]  # the entry's other variables
+    plan: Plan
 
 
 def signature(scope: Scope) -> Signature | None:
     """None unless every valid call does no more than name its arguments and give them literal defaults."""
-    written, (args, kwargs) = scope.arguments, packs(scope)
-    counts = range(MOST_ARGUMENTS + 2) if args else [0]
-    accepted = {count: found for count in counts if (found := plan(scope, count, ()))}
-    if not accepted or MOST_ARGUMENTS + 1 in accepted or len(accepted) != max(accepted) - min(accepted) + 1:
+    args, kwargs = packs(scope)
+    counts = [count for count in (range(MANY + 1) if args else [0]) if not rejects(scope, count, ())]
+    fewest, most = (plan(scope, count, ()) for count in (counts[0], counts[-1])) if counts else (None, None)
+    if not fewest or not most or len(counts) != counts[-1] - counts[0] + 1 or _counts_far(scope, most):
         return None
-    fewest, most = accepted[min(accepted)], accepted[max(accepted)]
     named = {value.key: variable for variable, value in _values(most).items() if isinstance(value, Argument)}
-    defaults = {variable: value for variable, value in _values(fewest).items() if isinstance(value, Literal)}
-    if len(named) != max(accepted) or args and written.defaults and min(accepted):
+    if named.keys() != set(range(len(named))) or counts[-1] not in (len(named), MANY):
         return None
     positional = [named[index] for index in range(len(named))]
+    defaults = {variable: value for variable, value in _values(fewest).items() if isinstance(value, Literal)}
+    keywords = _keywords(scope, most, counts[-1]) if kwargs else {}
+    takes_others = bool(kwargs) and not rejects(scope, counts[-1], [OTHER])
+    if keywords is None or len(keywords) > MOST_KEYWORDS or not (positional or keywords):
+        return None
 
-    def amounts(found: Plan | None, given: dict[Variable, Argument]) -> bool:
-        expected = {variable: (defaults | given).get(variable) for variable in _values(most)}
-        if not found or found.resume != most.resume or found.needed - {kwargs}:
+    def amounts(count: int, given: tuple[str, ...]) -> bool:
+        found = plan(scope, count, [*given, OTHER] if takes_others and count == counts[0] and given else given)
+        expected: Values = {**defaults, **{keywords[key]: Argument(key) for key in given}}
+        expected.update({variable: Argument(index) for index, variable in enumerate(positional[:count])})
+        if not found or found.resume != most.resume or found.needed - ({kwargs} if takes_others else set()):
             return False
-        return _values(found).keys() == expected.keys() and all(
-            repr(value) == repr(expected[variable]) for variable, value in _values(found).items()
-        )
+        left = found.values[kwargs] if kwargs and kwargs in found.needed else None
+        is_emptied = not isinstance(left, Pack) or {item.key for item in left.items} <= {OTHER}
+        return is_emptied and _fingerprint(_values(found)) == _fingerprint(expected)
 
-    def leading(count: int) -> dict[Variable, Argument]:
-        return {variable: Argument(index) for index, variable in enumerate(positional[:count])}
-
-    if not all(amounts(found, leading(count)) for count, found in accepted.items()):
+    subsets = [given for size in range(len(keywords) + 1) for given in combinations(keywords, size)]
+    if not all(amounts(count, given) for count in counts for given in subsets):
         return None
-    keywords = _keywords(scope, most, max(accepted)) if kwargs else {}
-    is_open = bool(kwargs and plan(scope, max(accepted), ("<other>",)))
-    # What one keyword does must not depend on the others.
-    subsets = [[key for bit, key in enumerate(keywords) if mask >> bit & 1] for mask in range(1 << len(keywords))][:256]
-    for count in accepted:
-        for subset in subsets:
-            given = leading(count) | {keywords[key]: Argument(key) for key in subset}
-            found = plan(scope, count, subset)
-            if not amounts(found, given) or not found or kwargs in found.needed and found.values[kwargs].items:  # type: ignore[index, union-attr]
-                return None
-    if len(keywords) > 8 or kwargs in most.needed and not is_open:
-        return None
-    return _build(scope, most, positional, keywords, defaults, is_open)
+    arguments = _arguments(scope, positional, keywords, defaults, counts[-1] == MANY, takes_others)
+    assignments: dict[str, ast.expr] = {
+        variable.name: ast.Constant(value.value) for variable, value in defaults.items()
+    }
+    assignments.update({variable.name: ast.Name(key, ast.Load()) for key, variable in keywords.items()})
+    for name in [*(variable.name for variable in positional), *keywords]:
+        assignments.pop(name, None)
+    return arguments and Signature(arguments, assignments, most)
 
 
-def _values(found: Plan) -> dict[Variable, Argument | Literal]:
+def _values(found: Plan) -> Values:
     return {variable: value for variable, value in found.values.items() if not isinstance(value, Pack)}
 
 
-def _keywords(scope: Scope, most: Plan, count: int) -> dict[str, Variable]:
-    """Every string in the entry that makes a difference as a keyword, with the variable that it ends up in."""
-    entry = scope.node.body[: most.resume]  # type: ignore[attr-defined]
-    constants = (node.value for statement in entry for node in ast.walk(statement) if isinstance(node, ast.Constant))
-    other = plan(scope, count, ("<other>",))
-    keywords = {}
-    for key in dict.fromkeys(value for value in constants if isinstance(value, str)):
-        found = plan(scope, count, (key,))
-        if bool(found) != bool(other) or found and other and repr(found.values.values()) != repr(other.values.values()):
-            takers = [variable for variable, value in _values(found).items() if value == Argument(key)] if found else []
-            if takers or not (found and other and repr([*_values(found).values()]) == repr([*_values(other).values()])):
-                keywords[key] = takers[0] if takers else Variable(key, scope)
+def _fingerprint(values: Values) -> dict[Variable, str]:
+    """Unlike the values, this tells 1 from True."""
+    return {variable: repr(value) for variable, value in values.items()}
+
+
+def _entry_nodes(scope: Scope, found: Plan) -> list[ast.AST]:
+    return [node for statement in scope.node.body[: found.resume] for node in ast.walk(statement)]  # type: ignore[attr-defined]
+
+
+def _counts_far(scope: Scope, found: Plan) -> bool:
+    """It tells apart calls with more arguments than are tried."""
+    tests = (node for node in _entry_nodes(scope, found) if isinstance(node, ast.Compare))
+    numbers = (getattr(node, "value", 0) for test in tests for node in ast.walk(test))
+    return any(isinstance(number, int) and number > MOST_ARGUMENTS for number in numbers)
+
+
+def _keywords(scope: Scope, most: Plan, count: int) -> dict[str, Variable] | None:
+    """The variable that each keyword ends up in. None if some keyword does something else."""
+
+    def outcome(key: str) -> object:
+        found = plan(scope, count, [key])
+        return found and (found.resume, _fingerprint(_values(found))) or rejects(scope, count, [key])
+
+    keywords, other = {}, outcome(OTHER)
+    if other not in (True, (most.resume, _fingerprint(_values(most)))):
+        return None
+    for node in _entry_nodes(scope, most):
+        if isinstance(node, ast.Constant) and isinstance(key := node.value, str) and outcome(key) != other:
+            found = plan(scope, count, [key])
+            takers = (
+                [variable for variable, value in _values(found).items() if repr(value) == repr(Argument(key))]
+                if found
+                else []
+            )
+            if not takers:
+                return None
+            keywords[key] = takers[0]
     return keywords
 
 
-def _build(
+def _arguments(
     scope: Scope,
-    most: Plan,
     positional: list[Variable],
     keywords: dict[str, Variable],
     defaults: dict[Variable, Literal],
-    is_open: bool,
-) -> Signature | None:
+    takes_more: bool,
+    takes_others: bool,
+) -> ast.arguments | None:
     written = scope.arguments
-    taken = {parameter.arg for parameter in parameters(written)}
-    if any(variable not in defaults for variable in keywords.values()) or set(keywords.values()) & set(positional):
+    taken = {*scope.variables, *scope.globals, *(variable.name for variable in scope.free)}
+    if any(
+        key in taken and key != variable.name or key[:2] == "__" or not key.isidentifier()
+        for key, variable in keywords.items()
+    ):
         return None
-    for key, variable in keywords.items():
-        clashes = key != variable.name and (key in scope.variables or key in scope.globals or key in {v.name for v in scope.free})
-        if clashes or key in taken or not key.isidentifier() or key.startswith("__"):
-            return None
+    if not defaults.keys() >= set(keywords.values()) or set(keywords.values()) & set(positional):
+        return None
+    optional = [variable for variable in positional if variable in defaults]
+    if (
+        positional
+        and written.defaults
+        and optional != positional
+        or optional != positional[len(positional) - len(optional) :]
+    ):
+        return None
+    if (
+        any(parameter.arg in keywords for parameter in parameters(written))
+        or positional
+        and takes_others
+        and written.args
+    ):
+        return None  # an added parameter would take a keyword meant for `**kwargs`
     added = [ast.arg(variable.name) for variable in positional]
-    # Beside `**kwargs`, an added parameter must not take a keyword; and then a written one could not either.
-    if added and written.kwarg and written.args:
-        if is_open or any(variable.name in keywords for variable in positional):
-            return None
-    only_positional = bool(added and written.kwarg and not written.args)
-    arguments = ast.arguments(
-        written.posonlyargs + (added if only_positional else []),
-        written.args + ([] if only_positional else added),
-        None,
+    return ast.arguments(
+        written.posonlyargs + ([] if written.args else added),
+        written.args + (added if written.args else []),
+        written.vararg if takes_more else None,
         written.kwonlyargs + [ast.arg(key) for key in keywords],
         written.kw_defaults + [ast.Constant(defaults[variable].value) for variable in keywords.values()],
-        written.kwarg if is_open else None,
-        written.defaults + [ast.Constant(defaults[variable].value) for variable in positional if variable in defaults],
+        written.kwarg if takes_others else None,
+        written.defaults + [ast.Constant(defaults[variable].value) for variable in optional],
     )
-    assignments: dict[str, str | Literal] = {variable.name: key for key, variable in keywords.items() if variable.name != key}
-    for variable, value in _values(most).items():
-        if variable not in positional and variable not in keywords.values():
-            assignments[variable.name] = value if isinstance(value, Literal) else positional[int(value.key)].name
-    return Signature(arguments, assignments, most.resume, most.builtins)

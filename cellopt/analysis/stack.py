@@ -14,7 +14,9 @@ WALKERS = frozenset(
 )
 BUILTINS = frozenset("locals vars dir eval exec breakpoint".split())
 FUNCTIONS = frozenset("warn warn_explicit".split())
-METHODS = frozenset("debug info warning error exception critical fatal log success trace query evaluate sql eval".split())
+METHODS = frozenset(
+    "debug info warning error exception critical fatal log success trace query evaluate sql eval".split()
+)
 INSPECT = frozenset("inspect.stack inspect.trace".split())
 SUSPECTS = WALKERS | BUILTINS | FUNCTIONS | METHODS | {"stack"}
 KEYWORDS = WALKERS & {"stacklevel", "stack_info", "skip_file_prefixes"}
@@ -64,7 +66,9 @@ class StackReaders:
 
     def _reader(self, node: ast.AST, call: ast.Call | None) -> str:
         if type(node) is ast.Name:
-            looks_elsewhere = node.id in ("vars", "dir") and call and call.args and type(call.args[0]) is not ast.Starred
+            looks_elsewhere = (
+                node.id in ("vars", "dir") and call and call.args and type(call.args[0]) is not ast.Starred
+            )
             if node.id in BUILTINS and not looks_elsewhere or node.id in WALKERS | FUNCTIONS or node.id in self.aliases:
                 return node.id
         elif type(node) is ast.Attribute:

@@ -26,6 +26,7 @@ OWNING = {
     for name in ("LOAD_FAST_BORROW", "LOAD_FAST_BORROW_LOAD_FAST_BORROW")
     if name in opmap
 }
+ADDERS = {markers.APPEND: "LIST_APPEND", markers.ADD: "SET_ADD", markers.PUT: "MAP_ADD"}
 SLOT_USERS = [
     number
     for name, number in opmap.items()
@@ -112,7 +113,7 @@ class Assembly:
             case markers.ITER | markers.NEXT:
                 step = opmap["GET_ITER" if marker == markers.ITER else "FOR_ITER"]
                 self._place(self.operations.index(step, index), self.positions[index])
-            case markers.ITER_FIRST:
+            case markers.ITER_NOW:
                 self._replace(index, "GET_ITER")
             case markers.OPENED:
                 opening = self.operations.index(opmap["GET_ITER"], index)
@@ -124,9 +125,11 @@ class Assembly:
                 self.operations[after] = opmap["MAKE_CELL"]
             case markers.RAW if self.operations[after] == opmap["STORE_DEREF"]:
                 self.operations[after] = opmap["STORE_FAST"]
-            case markers.APPEND | markers.ADD:
+            case markers.APPEND | markers.ADD | markers.PUT:
                 self._delete(self._beside(index, -1, "BUILD_LIST"))
-                self._replace(index, "LIST_APPEND" if marker == markers.APPEND else "SET_ADD", 1)
+                self._replace(index, ADDERS[marker], 1)
+            case markers.SET:
+                self.operations[self._beside(index, -1, "BUILD_LIST")] = opmap["BUILD_SET"]
             case markers.FORWARD:
                 self._delete(self._beside(self._beside(index, -1), -1, "BUILD_MAP"))
                 self._delete(self._beside(index, 1, "DICT_MERGE"))

@@ -109,7 +109,9 @@ def _key(constant: Any) -> bytes:
 
 
 def _has_markers(code: CodeType) -> bool:
-    return "<" in "".join(code.co_names) or any(type(value) is str and value == markers.TABLE for value in code.co_consts)
+    return "<" in "".join(code.co_names) or any(
+        type(value) is str and value == markers.TABLE for value in code.co_consts
+    )
 
 
 def _visible_names(code: CodeType, variables: tuple[str, ...], cells: tuple[str, ...]) -> dict[str, str]:

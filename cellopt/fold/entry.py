@@ -1,10 +1,10 @@
 """Folds an entry into one dispatch and one unpack, in front of the original code, which wrong calls still reach.
 
-    if len is LEN:
-        if len(args) == 2: start, stop = args; step = 1; goto resume
-        if len(args) == 3: start, stop, step = args; goto resume
-    ...the entry as written...
-    resume:
+if len is LEN:
+    if len(args) == 2: start, stop = args; step = 1; goto resume
+    if len(args) == 3: start, stop, step = args; goto resume
+...the entry as written...
+resume:
 """
 
 import sys
@@ -23,7 +23,9 @@ TESTS_NEED_BOOLS = sys.version_info >= (3, 13)
 SUBSCRIPT = ("BINARY_OP", getattr(BinaryOp, "SUBSCR", None)) if sys.version_info >= (3, 14) else ("BINARY_SUBSCR",)
 
 
-def fold(code: CodeType, scope: Scope, plans: dict[int | None, Plan], built: dict[int | None, list[Variable]]) -> CodeType:
+def fold(
+    code: CodeType, scope: Scope, plans: dict[int | None, Plan], built: dict[int | None, list[Variable]]
+) -> CodeType:
     body = Bytecode.from_code(code, conserve_exception_block_stackdepth=True)
     labels = {plan.resume: Label() for plan in plans.values()}
     for resume, label in labels.items():

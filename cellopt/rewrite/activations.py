@@ -77,11 +77,14 @@ def hold(cx: Cursor, variable: Variable, value: ast.expr, is_last_value: bool = 
         return carrier
     local = own_local(cx, variable)
     cx.store(local, value, nodes.place_of(value))
-    cx.emit(cx.releases([carrier] if carrier else [], nodes.place_of(value)))
+    if carrier:
+        cx.emit(cx.releases([carrier], nodes.place_of(value)))
     return local
 
 
-def enter(cx: Cursor, scope: Scope, home: Activation, call: Place, bindings: Bindings, is_model: bool = False) -> Cursor:
+def enter(
+    cx: Cursor, scope: Scope, home: Activation, call: Place, bindings: Bindings, is_model: bool = False
+) -> Cursor:
     """A cursor inside `scope`, which is called at `call`. Must be followed by `close`."""
     job, unit = cx.job, cx.unit
     activation = Activation(scope, home)
@@ -116,7 +119,7 @@ def close(cx: Cursor) -> None:
                 binding.first_store.value = nodes.attribute(binding.first_store.value, markers.CELL, at)
             else:
                 fresh = nodes.attribute(nodes.constant(None, at), markers.CELL, at)
-                cx.activation.prologue.body.append(nodes.assign(binding.name, fresh, at))
+                cx.activation.prologue.body.append(ast.Assign([binding.target(at)], fresh, **at))
 
 
 def _body(cx: Cursor, start: int) -> list[ast.stmt]:

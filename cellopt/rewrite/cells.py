@@ -3,6 +3,8 @@
 The second is what `sink` does for cells, and why a guard's fallback costs the owner none.
 """
 
+import ast
+
 from cellopt import markers
 from cellopt.analysis.captures import entry_point, in_loop_since, is_cold
 from cellopt.analysis.scopes import Scope, Variable
@@ -36,7 +38,7 @@ def captured(cx: Cursor, closure: Scope, variable: Variable, frozen: bool) -> Bi
     value = binding.read(cx, at)
     cell = cx.temp(variable.name, variable=variable)
     cx.unit.deferred_cells.add(cell.name)
-    cx.emit(Quiet([nodes.assign(cell.name, nodes.attribute(value, markers.CELL, at), at)]))
+    cx.emit(Quiet([ast.Assign([cell.target(at)], nodes.attribute(value, markers.CELL, at), **at)]))
     return _seen_from_inside(cell, True)
 
 

@@ -83,6 +83,7 @@ def make_lambda(cx: Cursor, scope: Scope, frozen: bool) -> ast.expr:
     if len(statements) == 1 and isinstance(statements[0], ast.Return) and statements[0].value:
         return signatures.lambda_made_once(cx, inner, ast.Lambda(written, statements[0].value, **at))
     local = cx.temp("lambda")
+    local.is_filled = True
     made = signatures.made_once(cx, inner, units.function(local.name, written, body, inner))
     (cx if written.defaults or any(written.kw_defaults) else quietly(cx)).emit(made)
     return local.read(cx, at)

@@ -14,6 +14,7 @@ from cellopt.rewrite.nodes import Place
 from cellopt.rewrite.sink import Closure
 
 Eager = ast.ListComp | ast.SetComp | ast.DictComp
+MARKERS: dict[type, str] = {ast.ListComp: markers.APPEND, ast.SetComp: markers.ADD, ast.DictComp: markers.PUT}
 INSTRUCTIONS: dict[type, str] = {ast.ListComp: "LIST_APPEND", ast.SetComp: "SET_ADD", ast.DictComp: "MAP_ADD"}
 
 
@@ -46,7 +47,7 @@ def comprehension(cx: Cursor, node: Eager) -> ast.expr | None:
 
 def _empty(node: Eager, at: Place) -> ast.expr:
     if isinstance(node, ast.SetComp):
-        return ast.Set([ast.Starred(nodes.constant((), at), nodes.LOAD, **at)], **at)
+        return nodes.attribute(ast.List([], nodes.LOAD, **at), markers.SET, at)
     return ast.Dict([], [], **at) if isinstance(node, ast.DictComp) else ast.List([], nodes.LOAD, **at)
 
 
@@ -77,12 +78,8 @@ def _in_variable(cx: Cursor, clauses: Clauses, node: Eager, at: Place) -> ast.ex
 
     def each(inner: Cursor, reached: Place) -> None:
         parts, place = _parts(inner, node, reached)
-        if isinstance(node, ast.DictComp):
-            target = ast.Subscript(result, inner.spill(parts[0], "key"), nodes.STORE, **place)
-            inner.emit(ast.Assign([target], parts[1], **place))
-        else:
-            marker = markers.ADD if isinstance(node, ast.SetComp) else markers.APPEND
-            inner.emit(ast.Expr(nodes.marked(ast.List([result, *parts], nodes.LOAD, **place), marker, place), **place))
+        item = ast.List([result, *parts], nodes.LOAD, **place)
+        inner.emit(ast.Expr(nodes.marked(item, MARKERS[type(node)], place), **place))
 
     clauses.run(cx, at, each)
     return result

@@ -1,7 +1,7 @@
 """`constants`: a closure gets a variable that is bound once, to a literal, as a constant.
 
-    limit = 10                      limit = 10
-    return lambda x: x < limit  ->  return lambda x: x < 10
+limit = 10                      limit = 10
+return lambda x: x < limit  ->  return lambda x: x < 10
 """
 
 from cellopt.analysis.captures import definition, is_literal

@@ -1,8 +1,8 @@
 """`fuse`: finds what consumes a stream, and inlines the model of that consumer behind a guard.
 
-    any(tag in banned for tag in tags)  ->  if any is ANY:
-                                                for tag in tags:
-                                                    if tag in banned: ...
+any(tag in banned for tag in tags)  ->  if any is ANY:
+                                            for tag in tags:
+                                                if tag in banned: ...
 """
 
 import ast
@@ -11,7 +11,7 @@ from cellopt import markers, versions
 from cellopt.rewrite import activations, defaults, guards, nodes
 from cellopt.rewrite.cursor import Cursor
 from cellopt.rewrite.destination import Destination
-from cellopt.rewrite.expressions import call_place, exact_type, expr
+from cellopt.rewrite.expressions import call_place, exact_type, expr, is_open_coded
 from cellopt.rewrite.generators import Clauses
 from cellopt.rewrite.iterators import inlinable_block, is_simple
 from cellopt.rewrite.modelling import Application
@@ -21,6 +21,7 @@ from cellopt.rewrite.streams import Source, Stream, stream_of
 MODELS = {name: name + "_" for name in ("any", "all", "next", "list", "tuple", "set", "dict", "sorted", "reduce")}
 MODELS |= {"min": "extreme", "max": "extreme", "sum": "exact_sum"}
 STOP_EARLY = ("any_", "all_", "next_", "contains", "unpack")
+SHORT_SUM = 12  # integers; on more, `sum` and a generator are as fast as a loop that checks each
 OF_PAIRS = ("dict_", "update_dict")
 
 
@@ -86,8 +87,7 @@ def builtin(cx: Cursor, node: ast.Call) -> ast.expr | None:
         stream = application.unmade[items] = stream or (_Reduced if name == "reduce" else Source)(items, None)
     if not stream or name == "reduce" and function and not is_simple(function):
         return None
-    is_open_coded = name in versions.OPEN_CODED and isinstance(items, ast.GeneratorExp) and node.func.id == name  # type: ignore[attr-defined]
-    site, at = cx.at(node.func) if is_open_coded else call_place(cx, node), cx.at(node.func)
+    site, at = cx.at(node.func) if is_open_coded(node) else call_place(cx, node), cx.at(node.func)
     if name == "sum":
         return _sum(cx, node, application, stream, site)
     if isinstance(node.func, ast.Attribute) and cx.hoists:
@@ -118,7 +118,8 @@ def _sum(cx: Cursor, node: ast.Call, application: Application, stream: Stream, s
         cx.job.reasons[items] = "only `sum` itself can add these exactly, and it could not take over half way"
         return None
     number = cx.job.shared.site("sum")
-    adaptive = Application("count" if isinstance(element, ast.Compare) else "short_sum", node, site=f"{markers.LINK}{number}")
+    name = "count" if isinstance(element, ast.Compare) else "short_sum"
+    adaptive = Application(name, node, site=f"{markers.LINK}{number}", integers=0 if is_float else SHORT_SUM)
     adaptive.unmade = application.unmade
     return _consume(cx, node, adaptive, [guards.is_expected(expr(cx, node.func), number, cx.at(node.func))], site)
 
@@ -152,7 +153,9 @@ def membership(cx: Cursor, node: ast.Compare) -> ast.expr | None:
     if len(node.ops) > 1 or not isinstance(node.ops[0], ast.In | ast.NotIn) or cx.fixed:
         return None
     found = isinstance(node.ops[0], ast.In)
-    application = Application("contains", _written_as_call(node, node.left, *node.comparators), found=found, absent=not found)
+    application = Application(
+        "contains", _written_as_call(node, node.left, *node.comparators), found=found, absent=not found
+    )
     if not _stream_for(cx, application):
         return None
     cx = cx.but(substitutes=cx.substitutes | {node.left: cx.spill(expr(cx, node.left), "wanted")})

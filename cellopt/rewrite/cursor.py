@@ -10,7 +10,7 @@ from cellopt import markers
 from cellopt.analysis.captures import is_final
 from cellopt.analysis.scopes import Facts, Scope, Variable
 from cellopt.rewrite import nodes
-from cellopt.rewrite.nodes import Label, Place, Quiet
+from cellopt.rewrite.nodes import Label, Place, Release
 from cellopt.rewrite.state import Activation, Binding, Frame, Job, Local, Unit
 
 
@@ -104,7 +104,7 @@ class Cursor:
 
     def store(self, local: Local, value: ast.expr, at: Place) -> ast.expr:
         statement = nodes.assign(local.name, value, at)
-        local.first_store = local.first_store or statement
+        local.first_store, local.is_filled = local.first_store or statement, True
         self.emit(statement)
         return local.read(self, at)
 
@@ -132,14 +132,8 @@ class Cursor:
             self.job.atoms[hidden] = self.job.atoms.get(value) or Const(value)
         return hidden
 
-    def releases(self, temps: Iterable[Local], at: Place) -> Quiet:
-        found: list[ast.stmt] = []
-        for local in temps:
-            none: ast.expr = nodes.constant(None, at)
-            if local.name in self.unit.deferred_cells:
-                none = nodes.attribute(none, markers.RAW, at)
-            found.append(nodes.assign(local.name, none, at))
-        return Quiet(found)
+    def releases(self, temps: Iterable[Local], at: Place) -> Release:
+        return Release(list(temps), at, self.protected)
 
     def release(self, at: Place) -> None:
         if self.temps:

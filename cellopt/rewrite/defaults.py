@@ -1,6 +1,6 @@
 """`defaults`: a sort key gets what it captures as default arguments, so its owner needs no cells.
 
-    sorted(words, key=lambda w: w + suffix)  ->  sorted(words, key=lambda w, suffix=suffix: w + suffix)
+sorted(words, key=lambda w: w + suffix)  ->  sorted(words, key=lambda w, suffix=suffix: w + suffix)
 """
 
 import ast

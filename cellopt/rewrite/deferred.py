@@ -1,7 +1,7 @@
 """A stream that reaches its consumer through a variable that is used once.
 
-    kept = filter(lambda row: row.ok, rows)         iterator = iter(rows)
-    names = [row.name for row in kept]         ->   names = [row.name for row in iterator if row.ok]
+kept = filter(lambda row: row.ok, rows)         iterator = iter(rows)
+names = [row.name for row in kept]         ->   names = [row.name for row in iterator if row.ok]
 """
 
 import ast
@@ -59,7 +59,11 @@ class Deferred(Stream):
 def stream_variable(cx: Cursor, variable: Variable) -> Deferred | None:
     node, facts = definition(variable), cx.facts
     is_adapter = isinstance(node, ast.Call) and guards.builtin_name(cx, node.func) in ("map", "filter")
-    if not (is_adapter or isinstance(node, ast.GeneratorExp)) or node in cx.job.lessons.kept or len(variable.loads) != 1:
+    if (
+        not (is_adapter or isinstance(node, ast.GeneratorExp))
+        or node in cx.job.lessons.kept
+        or len(variable.loads) != 1
+    ):
         return None
     assert isinstance(node, ast.expr)
     load, start = variable.loads[0], facts.point[facts.parent[node]]

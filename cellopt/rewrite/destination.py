@@ -33,11 +33,35 @@ class Destination:
             cx.emit(ast.Return(value, **at))
         elif not self.discards:
             self.local = self.local or self.cx.temp("result")
-            cx.emit(nodes.assign(self.local.name, value, at))
+            cx.emit(ast.Assign([self.local.target(at)], value, **at))
         elif not cx.is_atom(value):
             cx.emit(ast.Expr(value, **at))
 
-    def result(self) -> ast.expr:
+    def as_expression(self, statements: list[ast.stmt]) -> ast.expr | None:
+        """`statements` as one conditional expression, if they only choose a result."""
+        steps = [step for step in statements if not _is_empty(step)]
+        match steps:
+            case [nodes.Block(body=body)]:
+                return self.as_expression(body)
+            case [ast.Assign([ast.Name(name)], value)] | [ast.Assign([ast.Name(name)], value), nodes.Exit()]:
+                return value if self.local and name == self.local.name else None
+            case [ast.If(test, body, orelse) as choice, *rest] if not rest or body and isinstance(body[-1], nodes.Exit):
+                taken, other = self.as_expression(body), self.as_expression(orelse + rest)
+                return taken and other and ast.IfExp(test, taken, other, **nodes.place_of(choice))
+        return None
+
+    def result(self, statements: list[ast.stmt]) -> ast.expr:
+        """Emit `statements`, which deliver on every path, and return the value."""
+        if not self.is_final and self.local and (value := self.as_expression(statements)):
+            self.local.is_filled = False
+            return self.cx.opaque(value, self.at)
+        self.cx.out += statements
         if self.is_final:
             return DELIVERED
-        return self.local.read(self.cx, self.at) if self.local else self.cx.opaque(nodes.constant(None, self.at), self.at)
+        return (
+            self.local.read(self.cx, self.at) if self.local else self.cx.opaque(nodes.constant(None, self.at), self.at)
+        )
+
+
+def _is_empty(statement: ast.stmt) -> bool:
+    return isinstance(statement, nodes.Release) and not statement.temps

@@ -23,7 +23,8 @@ def packs_to_build(cx: Cursor, scope: Scope, plan: entry.Plan, originals: bool =
         if isinstance(value, entry.Pack) and (originals or not value.original)
         if variable in plan.needed
         or cx.job.calls.is_visible(variable, scope)
-        or value.items and (variable.store_ticks[-1:] > [plan.tick] or not originals and variable.parameter)
+        or value.items
+        and (variable.store_ticks[-1:] > [plan.tick] or not originals and variable.parameter)
     ]
 
 

@@ -20,13 +20,10 @@ class _Loop:
 
 def resolve(statements: Statements, fresh: Callable[[str], str], written: Callable[[ast.AST], bool]) -> Statements:
     """`written` tells the statements that were taken over unchanged, which hold none of ours."""
-    resolver = _Resolver(fresh, written)
-    resolved = resolver.block(statements, set(), None)
-    resolver.flatten(resolved)
-    return resolved
+    return _Resolver(fresh, written).block(statements, set(), None)
 
 
-def _bodies(node: Any) -> list[Statements]:
+def bodies(node: Any) -> list[Statements]:
     parts = [node, *getattr(node, "handlers", ()), *getattr(node, "cases", ())]
     return [getattr(part, field) for part in parts for field in ("body", "orelse", "finalbody") if hasattr(part, field)]
 
@@ -50,7 +47,7 @@ class _Resolver:
     def exits_to(self, label: Label, node: ast.stmt) -> bool:
         if isinstance(node, Exit):
             return node.label is label
-        return self.is_ours(node) and any(self.exits_to(label, inner) for body in _bodies(node) for inner in body)
+        return self.is_ours(node) and any(self.exits_to(label, inner) for body in bodies(node) for inner in body)
 
     def straighten(self, label: Label, statements: Statements) -> bool:
         """Move statements into `else` branches until every exit to `label` is at the end. False if that fails."""
@@ -74,7 +71,7 @@ class _Resolver:
                 early = (node.body if node.orelse else []) + node.finalbody
                 if any(self.exits_to(label, inner) for inner in early):
                     return False
-            return all(self.straighten(label, body) for body in _bodies(node))
+            return all(self.straighten(label, body) for body in bodies(node))
         return True
 
     def block(self, statements: Statements, fall: set[Label], loop: _Loop | None) -> Statements:
@@ -91,9 +88,11 @@ class _Resolver:
             elif isinstance(node, LOOPS):
                 out += self.loop(node, after, loop)
             else:
-                for body in _bodies(node):
-                    is_early = body is getattr(node, "finalbody", None) or isinstance(node, ast.Try | ast.TryStar) and (
-                        body is node.body and bool(node.orelse)
+                for body in bodies(node):
+                    is_early = (
+                        body is getattr(node, "finalbody", None)
+                        or isinstance(node, ast.Try | ast.TryStar)
+                        and (body is node.body and bool(node.orelse))
                     )
                     body[:] = self.block(body, set() if is_early else after, loop)
                 out.append(node)
@@ -125,7 +124,12 @@ class _Resolver:
         if not further:
             return [node]
         onward = [self.jump(label, after, outer, at) for label in further]
-        if outer and after is outer.continues and len(further) == 1 and all(label in further for label, _, _ in own.breaks):
+        if (
+            outer
+            and after is outer.continues
+            and len(further) == 1
+            and all(label in further for label, _, _ in own.breaks)
+        ):
             node.orelse.append(ast.Continue(**at))
             return [node, *onward[0]]
         flag = self.fresh("exit")
@@ -138,17 +142,3 @@ class _Resolver:
             test = ast.Compare(nodes.name(flag, at), [ast.Eq()], [nodes.constant(number, at)], **at)
             tests.append(nodes.when(test if len(further) > 1 else test.left, jump, [], at))
         return [node, *tests]
-
-    def flatten(self, statements: Statements) -> None:
-        flat: Statements = []
-        for node in statements:
-            if self.is_ours(node):
-                for body in _bodies(node):
-                    self.flatten(body)
-                for part in [node, *getattr(node, "handlers", ()), *getattr(node, "cases", ())]:
-                    if not isinstance(part, Quiet) and getattr(part, "body", None) == []:
-                        part.body = [ast.Pass(**nodes.place_of(node))]
-                if isinstance(node, ast.Try) and not node.handlers and not node.finalbody:
-                    node.finalbody = [ast.Pass(**nodes.place_of(node))]
-            flat += node.body if isinstance(node, Quiet) else [node]
-        statements[:] = flat

@@ -13,6 +13,7 @@ from cellopt.rewrite.state import Local
 
 SMALL_DISPLAY = 14  # the compiler builds larger dicts and sets item by item, hashing as it goes
 METHOD_CALL_ARGUMENTS = 30
+FOLDED: dict[type, Callable[[int, int], int]] = {ast.Add: int.__add__, ast.Sub: int.__sub__, ast.Mult: int.__mul__}
 DISPLAY_TYPES: dict[type, type] = {
     ast.List: list,
     ast.ListComp: list,
@@ -61,6 +62,7 @@ def stored_name(cx: Cursor, node: ast.AST, written: str) -> str:
     if binding is None:
         return written
     assert isinstance(binding, Local), written
+    binding.is_filled = True
     return binding.name
 
 
@@ -138,7 +140,24 @@ def _binary(cx: Cursor, node: ast.BinOp) -> ast.expr:
         # The compiler turns this into an f-string.
         right = nodes.rebuilt(node.right, cx.at(node.right), elts=_formatted(cx, node.right.elts))
         return ast.BinOp(expr(cx, node.left), node.op, right, **cx.at(node))
-    return _strict(cx, node)
+    value = _strict(cx, node)
+    assert isinstance(value, ast.BinOp)
+    left, right = _integer(cx, value.left), _integer(cx, value.right)
+    if (
+        cx.activation.inlined
+        and left is not None
+        and right is not None
+        and type(node.op) in FOLDED
+        and _is_computed(node)
+    ):
+        return Const(nodes.constant(FOLDED[type(node.op)](left, right), cx.at(node))).read(cx, cx.at(node))
+    return value
+
+
+def _integer(cx: Cursor, value: ast.expr) -> int | None:
+    atom = cx.job.atoms.get(value)
+    number = getattr(atom.value if isinstance(atom, Const) else value, "value", None)
+    return number if type(number) is int and abs(number) < 2**32 else None
 
 
 def _is_computed(node: ast.expr) -> bool:
@@ -165,6 +184,11 @@ def call_place(cx: Cursor, node: ast.Call) -> Place:
     return at | {"lineno": named["end_lineno"], "col_offset": named["end_col_offset"] - len(method.attr)}
 
 
+def is_open_coded(node: ast.Call) -> bool:
+    is_known = isinstance(node.func, ast.Name) and node.func.id in versions.OPEN_CODED
+    return is_known and not node.keywords and [*map(type, node.args)] == [ast.GeneratorExp]
+
+
 def written_call(cx: Cursor, node: ast.Call) -> ast.expr:
     method = node.func
     is_written = isinstance(method, ast.Attribute) and method not in cx.substitutes
@@ -175,6 +199,8 @@ def written_call(cx: Cursor, node: ast.Call) -> ast.expr:
     elif isinstance(callee, ast.Attribute) and not isinstance(method, ast.Attribute):
         # It must not be compiled as a method call.
         callee = callee.value if cx.is_atom(callee) else cx.spill(callee)
+    if is_open_coded(node):  # with its callee saved, the compiler would not recognise it
+        cx = cx.but(inlines=False)
     # A mapping is merged before the keywords that follow it are evaluated.
     spread = next((index + 1 for index, word in enumerate(node.keywords) if not word.arg), len(node.keywords))
     parts = [*node.args, *(word.value for word in node.keywords)]
@@ -210,7 +236,10 @@ def _walrus(cx: Cursor, node: ast.NamedExpr) -> ast.expr:
 
 def _boolean(cx: Cursor, node: ast.BoolOp) -> ast.expr:
     at = cx.at(node)
-    if any(isinstance(part, ast.BoolOp | ast.IfExp) for part in node.values) or type(cx.facts.parent[node]) is ast.BoolOp:
+    if (
+        any(isinstance(part, ast.BoolOp | ast.IfExp) for part in node.values)
+        or type(cx.facts.parent[node]) is ast.BoolOp
+    ):
         # How often `__bool__` is called here is up to the compiler's jump threading.
         return ast.BoolOp(node.op, [expr(cx, node.values[0]), *copied(cx, node.values[1:])], **at)
     groups = _short_circuit(cx, node.values, expr)
@@ -223,7 +252,9 @@ def _boolean(cx: Cursor, node: ast.BoolOp) -> ast.expr:
             tested = current.store(result, cx.opaque(value, at), at)
             if value is not groups[-1][1][-1]:
                 rest = current.branch()
-                current.emit(nodes.when(tested if type(node.op) is ast.And else nodes.negated(tested, at), rest.out, [], at))
+                current.emit(
+                    nodes.when(tested if type(node.op) is ast.And else nodes.negated(tested, at), rest.out, [], at)
+                )
                 current = rest
     return result.read(cx, at)
 

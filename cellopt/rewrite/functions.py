@@ -38,7 +38,9 @@ def _why_real(cx: Cursor, variable: Variable, scope: Scope) -> str:
         return "an annotation is unpacked"
     for load in variable.loads:
         user = facts.user[load]
-        if (user is variable.scope or user.is_comprehension and user.parent is variable.scope) and not is_bound(load, variable):
+        if (user is variable.scope or user.is_comprehension and user.parent is variable.scope) and not is_bound(
+            load, variable
+        ):
             return f"`{variable.name}` may be unbound on line {load.lineno}"
         is_passed = isinstance(facts.parent[load], ast.Call | ast.keyword)
         if user is variable.scope and not is_passed and not is_cold(user, facts.point[scope.node], facts.point[load]):

@@ -47,7 +47,9 @@ class Clauses(Stream):
         self._clause(inner, 0, self.source, inner.at(self.node), each)
         activations.close(inner)
 
-    def _clause(self, cx: Cursor, index: int, stream: Stream, at: Place, each: Callable[[Cursor, Place], object]) -> None:
+    def _clause(
+        self, cx: Cursor, index: int, stream: Stream, at: Place, each: Callable[[Cursor, Place], object]
+    ) -> None:
         clauses = self.node.generators
         clause = clauses[index]
 

@@ -42,13 +42,11 @@ def guarded(
 ) -> ast.expr:
     """The value of `node`: from `fast` if all the guards hold, and else as written."""
     destination, at = Destination(cx, node, is_last_step), cx.at(node)
-    if not guards:
-        fast(cx, destination)
-        return destination.result()
     hit, miss = cx.branch(), fallback(cx)
     fast(hit, destination)
+    if not guards:
+        return destination.result(hit.out)
     destination.deliver(miss, expr(miss, node), at)
     miss.release(at)
     cx.trail += miss.temps
-    cx.emit(nodes.when(nodes.every(guards, at), hit.out, miss.out, at))
-    return destination.result()
+    return destination.result([nodes.when(nodes.every(guards, at), hit.out, miss.out, at)])

@@ -1,10 +1,10 @@
 """`inline`: a call of a local function, or of a module's function that is given one, is replaced by its body.
 
-    def advance():
-        nonlocal position           while text[position] == " ":
-        position += 1          ->       position += 1
-    while text[position] == " ":
-        advance()
+def advance():
+    nonlocal position           while text[position] == " ":
+    position += 1          ->       position += 1
+while text[position] == " ":
+    advance()
 """
 
 import ast
@@ -28,7 +28,9 @@ from cellopt.rewrite.state import Activation
 class Callee:
     """A function of this module, and one call of it that matches its parameters."""
 
-    def __init__(self, cx: Cursor, node: ast.Call, scope: Scope, match: arguments.Match, closure: Closure | None) -> None:
+    def __init__(
+        self, cx: Cursor, node: ast.Call, scope: Scope, match: arguments.Match, closure: Closure | None
+    ) -> None:
         self.node, self.scope, self.match, self.closure = node, scope, match, closure
         self.home = closure.home.activation if closure else Activation(None, None)
         self.blocks = passing.blocks(cx, scope, match)
@@ -51,7 +53,8 @@ class Callee:
             if target is not True and (
                 not isinstance(target, Scope | Definition)
                 or calls.unseen_call(target)
-                or isinstance(target, Scope) and calls.called_parameters(target)
+                or isinstance(target, Scope)
+                and calls.called_parameters(target)
             ):
                 return f"it calls `{parameter.name}`, which may look at its frame"
         return ""
@@ -69,7 +72,9 @@ class Callee:
             open_block(cx, self.closure, self.node.func)
         bindings, extra = passing.pass_arguments(cx, scope, self.node, match, self.blocks, now)
         for parameter, default in match.defaulted.items():
-            value = self.closure.default(cx, default, at) if self.closure else nodes.constant(ast.literal_eval(default), at)
+            value = (
+                self.closure.default(cx, default, at) if self.closure else nodes.constant(ast.literal_eval(default), at)
+            )
             variable = scope.facts.variable[parameter]
             bindings[variable] = activations.hold(cx, variable, value)
         if any(entry.packs(scope)):
@@ -123,7 +128,9 @@ def _defaults_path(cx: Cursor, scope: Scope) -> tuple[int] | None:
         return None
     key = marshal.dumps(tuple(map(ast.literal_eval, scope.arguments.defaults)), 2)
     constants = enumerate(cx.job.module.code.co_consts)
-    return next(((index,) for index, value in constants if type(value) is tuple and marshal.dumps(value, 2) == key), None)
+    return next(
+        ((index,) for index, value in constants if type(value) is tuple and marshal.dumps(value, 2) == key), None
+    )
 
 
 def _module_callee(cx: Cursor, node: ast.Call) -> Callee | None:
@@ -134,7 +141,9 @@ def _module_callee(cx: Cursor, node: ast.Call) -> Callee | None:
     definition = job.module.globals.get(node.func.id)
     if not definition or definition.is_class:
         return None
-    if node.func.id not in job.shared.inlinable and not any(block_argument(cx, part) for part in arguments.operands(node)):
+    if node.func.id not in job.shared.inlinable and not any(
+        block_argument(cx, part) for part in arguments.operands(node)
+    ):
         return None
     try:
         scope = definition.scope
@@ -208,14 +217,14 @@ def _call_lifted(cx: Cursor, node: ast.Call, closure: Closure) -> ast.expr | Non
     job, definition = cx.job, closure.scope.node
     match = arguments.match(closure.scope.arguments, node)
     if match and closure.lifted and not cx.is_fallback:
-        may_be_made = closure.variable and len(closure.variable.loads) > 1 and not closure.is_sealed and not closure.is_lent
+        may_be_made = (
+            closure.variable and len(closure.variable.loads) > 1 and not closure.is_sealed and not closure.is_lent
+        )
         if cx.hoists and may_be_made:
             cx = passing.evaluate_first(cx, node, {}, {})
-        at = cx.at(node)
-        if not (tests := closure.guards(cx, at)):
-            return lift.call(cx, node, closure, match)
-        if cx.hoists:
-            return guards.guarded(cx, node, tests, lambda hit, to: to.deliver(hit, lift.call(hit, node, closure, match), at))
+        tests = closure.guards(cx, cx.at(node))
+        if cx.hoists or not tests:
+            return lift.call(cx, node, closure, match, tests)
     if not cx.is_fallback and closure.variable:
         why_not_lifted = lift.why_not(cx, closure.scope, closure.variable) if match and not closure.lifted else "-"
         if why_not_lifted:

@@ -38,7 +38,11 @@ def is_simple(node: ast.expr) -> bool:
 class Adapter(Stream):
     def __init__(self, home: Cursor, name: str, application: Application, source: Stream) -> None:
         self.home, self.name, self.application, self.source = home, name, application, source
-        self.copies, self.holds_generator, self.must_exhaust = source.copies, source.holds_generator, source.must_exhaust
+        self.copies, self.holds_generator, self.must_exhaust = (
+            source.copies,
+            source.holds_generator,
+            source.must_exhaust,
+        )
         self.can_remake = source.can_remake and name != "enumerate"
 
     def guards(self, cx: Cursor) -> list[ast.expr]:

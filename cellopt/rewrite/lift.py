@@ -1,23 +1,31 @@
 """`lift`: a local function that is only called gets its captured values as arguments, and needs no closure.
 
-    def visit(node):                def visit(node, visit, found):
-        found.append(node)     ->       found.append(node)
-        visit(node.next)                visit(node.next, visit, found)
+def visit(node):                def visit(node, visit, found):
+    found.append(node)     ->       found.append(node)
+    visit(node.next)                visit(node.next, visit, found)
 """
 
 import ast
 
 from cellopt.analysis import arguments
 from cellopt.analysis.captures import entry_point, in_loop_since
-from cellopt.analysis.scopes import Function, Scope, Variable
+from cellopt.analysis.scopes import Function, Scope, Variable, has_docstring
 from cellopt.rewrite import closures, nodes, units
-from cellopt.rewrite.activations import quietly
+from cellopt.rewrite.activations import Bindings, enter, quietly
 from cellopt.rewrite.cells import captured
 from cellopt.rewrite.cursor import Const, Cursor
+from cellopt.rewrite.destination import Destination
 from cellopt.rewrite.expressions import operands
-from cellopt.rewrite.nodes import Place
+from cellopt.rewrite.guards import guarded
+from cellopt.rewrite.nodes import Block, Place
 from cellopt.rewrite.sink import Closure
-from cellopt.rewrite.state import Activation, Local
+from cellopt.rewrite.state import Activation, Binding, Local
+from cellopt.rewrite.statements import statement
+
+SIMPLE = (
+    *(ast.If, ast.Return, ast.Name, ast.Constant, ast.Compare, ast.BoolOp, ast.UnaryOp, ast.BinOp),
+    *(ast.Attribute, ast.Subscript, ast.Tuple, ast.List, ast.Load, ast.cmpop, ast.boolop, ast.unaryop, ast.operator),
+)
 
 
 def why_not(cx: Cursor, scope: Scope, variable: Variable | None) -> str:
@@ -29,7 +37,9 @@ def why_not(cx: Cursor, scope: Scope, variable: Variable | None) -> str:
         return "it captures nothing"
     start, facts = entry_point(variable.scope), scope.facts
     is_repeated = any(
-        facts.user[load].is_comprehension or facts.user[load] is variable.scope and in_loop_since(start, facts.point[load])
+        facts.user[load].is_comprehension
+        or facts.user[load] is variable.scope
+        and in_loop_since(start, facts.point[load])
         for load in variable.loads
     )
     if is_repeated and variable not in scope.free and len(scope.free) > 2:
@@ -79,9 +89,11 @@ def emit_function(cx: Cursor, closure: Closure, holder: Local, as_defaults: bool
     node, job = closure.scope.node, cx.job
     assert isinstance(node, Function)
     cx, unit = closures.start_unit(quietly(cx), closure.scope)
-    outer, at = Activation(None, None), cx.at(node)
+    outer, at, holder.is_filled = Activation(None, None), cx.at(node), True
     inner = units.inside(cx, unit, outer)
-    parameters = {variable: Local(job.fresh(variable.name), unit, variable=variable) for variable, _ in _passed(closure)}
+    parameters = {
+        variable: Local(job.fresh(variable.name), unit, variable=variable) for variable, _ in _passed(closure)
+    }
     for variable in _reach(closure):
         binding = cx.lookup(variable)
         if isinstance(binding, Closure) and binding.variable is variable:
@@ -100,7 +112,9 @@ def emit_function(cx: Cursor, closure: Closure, holder: Local, as_defaults: bool
                 job.keep(node, f"two variables are named `{shared.name}`")
     names = closures.parameter_names(node) + [parameter.name for parameter in parameters.values()]
     defaults = _values(cx, closure, at) if as_defaults else []
-    cx.emit(units.function(holder.name, units.signature(names, defaults, at), units.function_body(inner), inner))
+    base = None if as_defaults else _base_case(cx, closure)
+    body = units.function_body(inner, node.body.index(base) + 1 if base else 0)  # type: ignore[union-attr]
+    cx.emit(units.function(holder.name, units.signature(names, defaults, at), body, inner))
 
 
 def _values(cx: Cursor, closure: Closure, at: Place) -> list[ast.expr]:
@@ -110,18 +124,59 @@ def _values(cx: Cursor, closure: Closure, at: Place) -> list[ast.expr]:
     return [nodes.name(local.name, at) for _, local in _passed(closure)]
 
 
-def call(cx: Cursor, node: ast.Call, closure: Closure, match: arguments.Match) -> ast.expr:
+def _base_case(cx: Cursor, closure: Closure) -> ast.If | None:
+    """A recursive function's opening `if ...: return`, which its callers run, since half of all calls end there."""
+    scope, node = closure.scope, closure.scope.node
+    if not isinstance(node, ast.FunctionDef) or closure.variable not in scope.free or node in cx.job.lessons.whole:
+        return None
+    first = node.body[has_docstring(node)] if node.body[has_docstring(node) + 1 :] else None
+    if not isinstance(first, ast.If) or first.orelse or not isinstance(first.body[0], ast.Return):
+        return None
+    variables = [scope.facts.variable.get(part) for part in ast.walk(first) if isinstance(part, ast.Name)]
+    is_simple = not first.body[1:] and all(isinstance(part, SIMPLE) for part in ast.walk(first))
+    reads_locals = any(not variable or variable.scope is scope and not variable.parameter for variable in variables)
+    rebinds = any(variable.parameter and variable.reassigned for variable in scope.variables.values())
+    return first if is_simple and not reads_locals and not rebinds and cx.job.enabled("inline") else None
+
+
+def call(cx: Cursor, node: ast.Call, closure: Closure, match: arguments.Match, tests: list[ast.expr]) -> ast.expr:
     assert closure.lifted and isinstance(closure.scope.node, Function)
-    at, written = cx.at(node), arguments.operands(node)
-    order = closure.scope.arguments.posonlyargs + closure.scope.arguments.args + closure.scope.arguments.kwonlyargs
-    values = dict(zip(written, operands(cx, written), strict=True))
-    if [match.given[parameter] for parameter in order if parameter in match.given] != written:
-        if not cx.hoists:
-            cx.job.keep(closure.scope.node, "its keyword arguments are out of order")
-        values = {part: cx.spill(value) for part, value in values.items()}
-    given = [
-        values[match.given[parameter]] if parameter in match.given else closure.default(cx, match.defaulted[parameter], at)
-        for parameter in order
-    ]
-    closure.origin.home.decide(closure.scope.node, "closure", "lift", True, "it gets its captured values as arguments")
-    return nodes.call(nodes.name(closure.lifted.name, at), given + _values(cx, closure, at), at)
+    scope, function, at, written = closure.scope, closure.lifted.name, cx.at(node), arguments.operands(node)
+    order = scope.arguments.posonlyargs + scope.arguments.args + scope.arguments.kwonlyargs
+    is_reordered = [match.given[parameter] for parameter in order if parameter in match.given] != written
+    base = _base_case(cx, closure)
+    if not cx.hoists and base:
+        cx.job.lessons.whole.add(scope.node)
+    elif not cx.hoists and is_reordered:
+        cx.job.keep(scope.node, "its keyword arguments are out of order")
+    closure.origin.home.decide(scope.node, "closure", "lift", True, "it gets its captured values as arguments")
+
+    def given(inner: Cursor) -> list[ast.expr]:
+        lowered = operands(inner, written)
+        values = dict(zip(written, map(inner.spill, lowered) if base or is_reordered else lowered, strict=True))
+        return [
+            values[match.given[parameter]]
+            if parameter in match.given
+            else closure.default(cx, match.defaulted[parameter], at)
+            for parameter in order
+        ]
+
+    def called(values: list[ast.expr]) -> ast.expr:
+        return nodes.call(nodes.name(function, at), values + _values(cx, closure, at), at)
+
+    def fast(outer: Cursor, destination: Destination) -> None:
+        values = given(outer)
+        if not base:
+            destination.deliver(outer, called(values), at)
+            return
+        bindings: Bindings = dict.fromkeys(scope.variables.values(), Binding())
+        for parameter, value in zip(order, values, strict=True):
+            bindings[scope.facts.variable[parameter]] = outer.job.atoms.get(value) or Const(value)
+        inner = enter(outer.branch(), scope, closure.home.activation, at, bindings)
+        outer.job.fuel += scope.size
+        inner.activation.destination = destination
+        statement(inner, base)
+        destination.deliver(inner, called(values), at)
+        outer.emit(Block(inner.activation.end, inner.out, at))
+
+    return guarded(cx, node, tests, fast) if tests or base else called(given(cx))

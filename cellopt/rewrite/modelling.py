@@ -12,12 +12,14 @@ from cellopt.analysis.walk import analyse
 from cellopt.rewrite import activations, guards, models, nodes, passing
 from cellopt.rewrite.activations import Bindings
 from cellopt.rewrite.cursor import Absent, Const, Cursor
-from cellopt.rewrite.expressions import copied, operands
+from cellopt.rewrite.expressions import operands
 from cellopt.rewrite.nodes import Label, Place
 from cellopt.rewrite.sink import Closure
 from cellopt.rewrite.state import Activation, Binding
 from cellopt.rewrite.statements import loop_body
 from cellopt.rewrite.streams import Stream
+
+ADDERS = {"append": markers.APPEND, "add": markers.ADD, "put": markers.PUT}
 
 
 @cache
@@ -72,13 +74,9 @@ def loop(cx: Cursor, node: ast.For) -> bool:
     stream = cx.binding(node.iter) if cx.fixed else None
     if not cx.fixed or not isinstance(stream, Stream):
         return False
-    site, variable, bindings = cx.fixed, cx.facts.variable.get(node.target), cx.activation.bindings
-
-    def body(producer: Cursor) -> None:
-        loop_body(cx.following(producer), node.body, Label(), site)
+    site, variable, bindings = cx.fixed, cx.facts.variable[node.target], cx.activation.bindings
 
     def sink(producer: Cursor, value: ast.expr) -> None:
-        assert variable
         if cx.is_atom(value):
             bindings[variable] = cx.job.atoms.get(value) or Const(value)
         elif variable.name == "once":
@@ -86,22 +84,22 @@ def loop(cx: Cursor, node: ast.For) -> bool:
         else:
             bindings[variable] = item = producer.temp("item")
             producer.store(item, value, site)
-        body(producer)
+        loop_body(cx.following(producer), node.body, Label(), site)
 
-    if variable:
-        stream.drain(cx, site, sink)
-    else:
-        stream.loop(cx, site, copied(cx, node.target), body)
+    stream.drain(cx, site, sink)
     return True
 
 
 def intrinsic(cx: Cursor, node: ast.Call) -> ast.expr | None:
     name = getattr(node.func, "id", "") if cx.fixed and node.func not in cx.facts.variable else ""
-    if not cx.fixed or name not in ("append", "add", "rest"):
+    if cx.fixed and name in ADDERS:
+        collection, item = operands(cx, node.args)
+        parts = item.value.elts if name == "put" else [item]  # type: ignore[attr-defined]
+        return nodes.marked(ast.List([collection, *parts], nodes.LOAD, **cx.fixed), ADDERS[name], cx.fixed)
+    if cx.fixed and name == "empty_set":
+        return nodes.attribute(ast.List([], nodes.LOAD, **cx.fixed), markers.SET, cx.fixed)
+    if not cx.fixed or name != "rest":
         return None
-    if name != "rest":
-        marker = markers.APPEND if name == "append" else markers.ADD
-        return nodes.marked(ast.List(operands(cx, node.args), nodes.LOAD, **cx.fixed), marker, cx.fixed)
     stream = cx.binding(node.args[0])
     assert isinstance(stream, Stream)
     plain = guards.fallback(cx).but(out=cx.out, temps=cx.temps)

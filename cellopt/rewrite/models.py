@@ -11,10 +11,15 @@ from typing import Any
 
 from cellopt.runtime.helpers import missing
 
-given: Any  # `given(parameter)`: the call had that argument
-append: Any  # `append(list, item)` and `add(set, item)`, as one instruction
-add: Any
-rest: Any  # `rest(items)`: a real iterator over what is left
+
+def _intrinsic(*operands: Any) -> Any:
+    """Replaced where it is called."""
+
+
+given = _intrinsic  # `given(parameter)`: the call had that argument
+append = add = put = _intrinsic  # `append(list, item)`, `add(set, item)` and `put(dict, pair)`, as one instruction
+empty_set = _intrinsic
+rest = _intrinsic  # `rest(items)`: a real iterator over what is left
 
 
 def any_(items: Any, /) -> Any:
@@ -96,7 +101,7 @@ def extend(result: Any, items: Any, /) -> Any:
 
 
 def set_(items: Any, /) -> Any:
-    result: Any = {*()}
+    result = empty_set()
     for once in items:
         add(result, once)
     return result
@@ -108,15 +113,15 @@ def update_set(result: Any, items: Any, /) -> Any:
 
 
 def dict_(items: Any, /) -> Any:
-    result = {}
-    for key, value in items:
-        result[key] = value
+    result: Any = {}
+    for once in items:
+        put(result, once)
     return result
 
 
 def update_dict(result: Any, items: Any, /) -> Any:
-    for key, value in items:
-        result[key] = value
+    for once in items:
+        put(result, once)
 
 
 def extreme(items: Any, /, *, key: Any = None, default: Any = None, __smallest: Any = None) -> Any:
@@ -138,7 +143,7 @@ def extreme(items: Any, /, *, key: Any = None, default: Any = None, __smallest: 
 
 
 def exact_sum(items: Any, /, start: Any = 0) -> Any:
-    """For when `sum` is plain addition: up to 3.11, for items that are certainly integers, or from a list or a tuple."""
+    """Where `sum` is plain addition: on 3.11, of items that are certainly integers, or onto a list or a tuple."""
     total = start
     for once in items:
         total = total + once
@@ -157,17 +162,18 @@ def count(items: Any, /, start: Any = 0, *, __site: Any = None) -> Any:
     return total
 
 
-def short_sum(items: Any, /, start: Any = 0, *, __site: Any = None) -> Any:
+def short_sum(items: Any, /, start: Any = 0, *, __site: Any = None, __integers: Any = None) -> Any:
     """Adds a few small numbers. `sum` is faster on more, so it takes over, and from then on gets this site's calls."""
     total = start
     floats: Any = ()
-    room = 12
+    room = __integers
     for item in items:
-        room -= 1
-        if type(item) is int and room > 0 and -1073741823 < item and item < 1073741823 and not floats:
+        if type(item) is int and room and -1073741823 < item and item < 1073741823:
             total += item
-        elif type(item) is float and room > 6:
+            room -= 1
+        elif type(item) is float and len(floats) < 5:
             floats += (item,)
+            room = 0
         else:
             __site.expected = None
             return sum(chain(floats, (item,), rest(items)), total)

@@ -1,4 +1,4 @@
-"""Builds syntax trees. Also three statements that exist only until `exits.resolve`."""
+"""Builds syntax trees. Also some statements that exist only until a function's body is finished."""
 
 import ast
 from typing import Any
@@ -32,6 +32,13 @@ class Quiet(ast.stmt):
 
     def __init__(self, body: list[ast.stmt]) -> None:
         self.body = body
+
+
+class Release(ast.stmt):
+    """Lets go of temporaries. Which of them ever hold something is known only at the end."""
+
+    def __init__(self, temps: list[Any], at: Place, is_protected: bool) -> None:
+        self.temps, self.at, self.is_protected = temps, at, is_protected
 
 
 def place_of(node: Any) -> Place:

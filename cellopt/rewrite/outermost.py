@@ -27,7 +27,11 @@ def _attempt(job: Job, scope: Scope) -> ast.stmt:
     assert isinstance(node, Function) and scope.parent
     inlinable = job.shared.inlinable
     calls = (call for inner in scope.descendants() for call in inner.calls) if scope.globals & inlinable.keys() else ()
-    for site in [*facts.scope, *facts.declarations, *(call for call in calls if getattr(call.func, "id", "") in inlinable)]:
+    for site in [
+        *facts.scope,
+        *facts.declarations,
+        *(call for call in calls if getattr(call.func, "id", "") in inlinable),
+    ]:
         job.touch(site)
     outer, beyond = Activation(None, None), Unit(scope.parent, None)
     for variable in scope.parent.variables.values():

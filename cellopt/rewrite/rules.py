@@ -44,7 +44,9 @@ RULES = Rules(
         ast.Name: [entry.forward],
         ast.Lambda: [closures.lambda_expression],
         ast.GeneratorExp: [consumers.unpacked, closures.comprehension],
-        **dict.fromkeys((ast.ListComp, ast.SetComp, ast.DictComp), [comprehensions.comprehension, closures.comprehension]),
+        **dict.fromkeys(
+            (ast.ListComp, ast.SetComp, ast.DictComp), [comprehensions.comprehension, closures.comprehension]
+        ),
     },
     statements={
         ast.FunctionDef: [functions.define, closures.define],

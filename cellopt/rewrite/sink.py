@@ -1,9 +1,9 @@
 """`sink` and `dead`: a local function is made where an object is first needed, if ever.
 
-    def describe(): ...             if key in table:
-    if key in table:           ->       return table[key]
-        return table[key]           def describe(): ...
-    PENDING.append(describe)        PENDING.append(describe)
+def describe(): ...             if key in table:
+if key in table:           ->       return table[key]
+    return table[key]           def describe(): ...
+PENDING.append(describe)        PENDING.append(describe)
 """
 
 import ast
@@ -114,7 +114,7 @@ class Closure(Binding):
     def make(self, cx: Cursor, holder: Local) -> None:
         shared = ("out", "temps", "trail", "loops", "hoists", "inlines", "is_fallback")
         there = self.home.but(**{field: getattr(cx, field) for field in shared})
-        self._is_being_made = True
+        self._is_being_made = holder.is_filled = True
         if isinstance(self.scope.node, ast.Lambda):
             there.store(holder, closures.make_lambda(there, self.scope, False), there.at(self.scope.node))
         else:

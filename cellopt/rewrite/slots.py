@@ -50,7 +50,9 @@ def box(cx: Cursor, variable: Variable) -> Box | None:
     if isinstance(display, ast.List) and any(isinstance(item, ast.Starred) for item in display.elts):
         return None
     allowed = {*keys, *(range(-len(keys), 0) if is_list else ())}
-    reason = job.lessons.kept.get(display) or next(filter(None, (_misuse(load, variable, allowed) for load in variable.loads)), "")
+    reason = job.lessons.kept.get(display) or next(
+        filter(None, (_misuse(load, variable, allowed) for load in variable.loads)), ""
+    )
     if not reason and job.calls.is_visible(variable, variable.scope):
         reason = "a string names it, and code that its owner calls may look it up"
     if not reason or variable.capturers:
@@ -80,7 +82,7 @@ def fill(cx: Cursor, node: ast.Assign | ast.AnnAssign) -> bool:
     if isinstance(found, Box) and node.value:
         at, display = cx.at(node), found.display
         values = operands(cx, display.elts if isinstance(display, ast.List) else display.values)
-        targets: list[ast.expr] = [ast.Name(local.name, nodes.STORE, **at) for local in found.slots.values()]
+        targets: list[ast.expr] = [local.target(at) for local in found.slots.values()]
         if len(values) > 1:
             targets, values = [ast.Tuple(targets, nodes.STORE, **at)], [ast.Tuple(values, nodes.LOAD, **at)]
         cx.emit(ast.Assign(targets, values[0], **at))
@@ -92,7 +94,9 @@ def subscript(cx: Cursor, node: ast.Subscript) -> ast.expr | None:
     return ast.Name(found.slot(_key(node.slice)).name, node.ctx, **cx.at(node)) if isinstance(found, Box) else None
 
 
-def bind_packs(cx: Cursor, scope: Scope, plan: entry.Plan | None, given: dict[int | str, ast.expr], at: Place) -> Bindings:
+def bind_packs(
+    cx: Cursor, scope: Scope, plan: entry.Plan | None, given: dict[int | str, ast.expr], at: Place
+) -> Bindings:
     """The variables of an inlined function once its entry has run. `given` holds its extra arguments."""
 
     def built(value: entry.Value) -> ast.expr:
@@ -133,4 +137,5 @@ def bind_packs(cx: Cursor, scope: Scope, plan: entry.Plan | None, given: dict[in
 def _release(cx: Cursor, given: dict[int | str, ast.expr], held: set[int | str], at: Place) -> None:
     """An argument that has moved on must go when its new home lets it go."""
     moved = (cx.job.carriers.get(value) for key, value in given.items() if key not in held)
-    cx.emit(cx.releases(filter(None, moved), at))
+    if carriers := list(filter(None, moved)):
+        cx.emit(cx.releases(carriers, at))

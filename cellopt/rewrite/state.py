@@ -83,10 +83,15 @@ class Local(Binding):
         self.variable = variable
         self.temporary = False
         self.lasting = False  # it is still needed when a fused loop's body has run
+        self.is_filled = False  # something is stored in it
         self.is_kept = False  # it stands for an object that later code may ask for again
         self.first_store: ast.Assign | None = None
         self.lent_to: ast.AST | None = None  # the function that gets it by value instead of in a cell
         self.final = False
+
+    def target(self, at: Place) -> ast.Name:
+        self.is_filled = True
+        return ast.Name(self.name, ast.Store(), **at)
 
     def read(self, cx: Cursor, at: Place) -> ast.expr:
         node = ast.Name(self.name, ast.Load(), **at)
@@ -143,11 +148,12 @@ class Lessons:
         self.kept: dict[ast.AST, str] = {}  # definitions that stay as written, and why
         self.lifted: set[ast.AST] = set()
         self.made_in_loop: set[ast.AST] = set()
+        self.whole: set[ast.AST] = set()  # lifted functions that must test their own base case
         self.hopeful = True  # variables may be replaced by something else
         self.cells: set[Variable] = set()  # variables that need one cell of their own
 
     def count(self) -> int:
-        return len(self.kept) + len(self.lifted) + len(self.made_in_loop) + len(self.cells)
+        return len(self.kept) + len(self.lifted) + len(self.made_in_loop) + len(self.whole) + len(self.cells)
 
 
 class Job:

@@ -37,7 +37,7 @@ def statement(outer: Cursor, node: ast.stmt) -> None:
 def after_header(cx: Cursor, at: Place) -> Cursor:
     """A branch of a compound statement, by which its header's temporaries are gone."""
     inner = cx.branch()
-    if not cx.fixed:
+    if not cx.fixed and cx.temps:
         inner.emit(cx.releases([local for local in cx.temps if not local.lasting], at))
     return inner
 

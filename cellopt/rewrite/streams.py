@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable
 
-from cellopt import markers
+from cellopt import markers, versions
 from cellopt.rewrite import nodes
 from cellopt.rewrite.cursor import Cursor
 from cellopt.rewrite.expressions import expr
@@ -69,22 +69,22 @@ class Source(Stream):
         if now and self.opened_at:
             self.iterator = cx.temp("iterator")
             self.iterator.lasting = True
-            cx.store(self.iterator, nodes.call("iter", [value], self.opened_at), self.opened_at)
+            cx.store(self.iterator, _iterator(value, self.opened_at), self.opened_at)
 
     def drain(self, cx: Cursor, site: Place, sink: Sink) -> None:
         item = cx.temp("item")
-        self.loop(cx, site, ast.Name(item.name, nodes.STORE, **site), lambda inner: sink(inner, item.read(cx, site)))
+        self.loop(cx, site, item.target(site), lambda inner: sink(inner, item.read(cx, site)))
 
     def loop(self, cx: Cursor, site: Place, target: ast.expr, body: Callable[[Cursor], object]) -> None:
         items, opened_at = self.value, self.opened_at or site
         if self.iterator:
             items = self.iterator.read(cx, site)
             if self.iters > 1:
-                items = cx.store(self.iterator, nodes.call("iter", [items], site), site)
+                items = cx.store(self.iterator, _iterator(items, site), site)
             items = nodes.marked(items, markers.OPENED, site)
         else:
             if self.iters > 1:
-                items, opened_at = nodes.marked(items, markers.ITER_FIRST, opened_at), site
+                items, opened_at = _iterator(items, opened_at), site
             items = nodes.marked(items, markers.ITER, opened_at)
         inner = in_loop(cx)
         body(inner)
@@ -96,6 +96,14 @@ class Source(Stream):
 
     def iterators(self) -> list[Local]:
         return [self.iterator] if self.iterator else []
+
+
+def _iterator(items: ast.expr, at: Place) -> ast.expr:
+    return (
+        nodes.call("iter", [items], at)
+        if versions.ITERATORS_TAKE_TWO_SLOTS
+        else nodes.marked(items, markers.ITER_NOW, at)
+    )
 
 
 def stream_of(cx: Cursor, node: ast.expr) -> Stream | None:

@@ -3,7 +3,7 @@
 import ast
 
 from cellopt.analysis.scopes import has_docstring
-from cellopt.rewrite import entry, exits, nodes
+from cellopt.rewrite import dead, entry, exits, nodes
 from cellopt.rewrite.activations import bind_variables, close
 from cellopt.rewrite.cursor import Cursor
 from cellopt.rewrite.expressions import expr
@@ -22,7 +22,7 @@ def inside(cx: Cursor, unit: Unit, outer: Activation, frozen: bool = False) -> C
     return inner
 
 
-def function_body(cx: Cursor) -> list[ast.stmt]:
+def function_body(cx: Cursor, start: int = 0) -> list[ast.stmt]:
     node, unit = cx.scope.node, cx.unit
     at = cx.at(node)
     bind_variables(cx)
@@ -39,17 +39,18 @@ def function_body(cx: Cursor) -> list[ast.stmt]:
         assert isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
         if has_docstring(node):
             head.append(ast.Expr(nodes.constant(ast.get_docstring(node, False), at), **at))
-        for written in node.body[entry.emit_entry(cx) :]:
+        for written in node.body[start or entry.emit_entry(cx) :]:
             marks.append((len(cx.out), len(unit.frames)))
             statement(cx, written)
     close(cx)
     marks.append((len(cx.out), len(unit.frames)))
     if unit.frames:
-        start = max(index for index, frames in marks if not frames)
+        first = max(index for index, frames in marks if not frames)
         end = min(index for index, frames in marks if frames == len(unit.frames))
         temps = cx.temps if isinstance(node, ast.Lambda) else cx.trail
-        cx.out[start:end] = [wrap(cx, cx.out[start:end], temps, BELOW, bool(unit.generators), at)]
-    body = exits.resolve(cx.out, cx.job.fresh, cx.facts.point.__contains__)
+        cx.out[first:end] = [wrap(cx, cx.out[first:end], temps, BELOW, bool(unit.generators), at)]
+    is_written = cx.facts.point.__contains__
+    body = dead.tidy(exits.resolve(cx.out, cx.job.fresh, is_written), cx, is_written)
     return head + _declarations(cx) + body or [ast.Pass(**at)]
 
 

@@ -2,7 +2,7 @@
 
 from itertools import chain, islice
 
-from cellopt.runtime.originals import by_value
+from cellopt.runtime.originals import TYPE, by_value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,4 +53,30 @@ def missing() -> None:
     """Stands for an argument that was not given."""
 
 
-HELPERS = {"Opened": Opened, "resumed": resumed, "missing": missing, "chain": chain, "function": missing.__class__}
+@by_value
+def arity(target: "Any", leading: int, reserved: "tuple[str, ...]") -> int:
+    """How many arguments a wrapper must pass on to `target` after its own `leading` ones; -1 if that varies."""
+    if TYPE(target) is not Function or target.__defaults__:
+        return -1
+    code = target.__code__
+    if code.co_flags & PACKS or code.co_kwonlyargcount or {*code.co_varnames[leading : code.co_argcount]} & {*reserved}:
+        return -1
+    return code.co_argcount - leading  # type: ignore[no-any-return]
+
+
+@by_value
+def named_like(target: "Any", leading: int, reserved: "tuple[str, ...]") -> "Any":
+    """A decorator that names a wrapper's added parameters, so that it takes the keywords that `target` does."""
+
+    def rename(wrapper: "Any") -> "Any":
+        code, wanted = wrapper.__code__, target.__code__
+        names = reserved + wanted.co_varnames[leading : wanted.co_argcount]
+        wrapper.__code__ = code.replace(co_varnames=names + code.co_varnames[code.co_argcount :])
+        return wrapper
+
+    return rename
+
+
+Function = TYPE(missing)
+PACKS = 0x04 | 0x08  # CO_VARARGS, CO_VARKEYWORDS
+HELPERS = {helper.__name__: helper for helper in (Opened, resumed, missing, arity, named_like, chain, Function)}

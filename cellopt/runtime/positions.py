@@ -24,7 +24,12 @@ def entries(units: int, previous_line: int, position: "Position") -> list[int]:
             found += head | ONE_LINE + step << 3, column, end_column
             continue
         found.append(head | LONG << 3)
-        for number in (step << 1 if step >= 0 else -step << 1 | 1, (end_line or line) - line, column + 1, end_column + 1):
+        for number in (
+            step << 1 if step >= 0 else -step << 1 | 1,
+            (end_line or line) - line,
+            column + 1,
+            end_column + 1,
+        ):
             while number >= 64:
                 found.append(64 | number & 63)
                 number >>= 6

@@ -86,6 +86,8 @@ def random_disturbances(source, variant, events, random):
     words = sorted(set(re.findall(r"\w+", source)))
     mentioned = [word for word in words if word in vars(builtins)]
     called = [word for word in mentioned if word.islower() and f"{word}(" in source and word not in ("int", "locals")]
+    if variant.rewrite_signatures:  # real parameters leave no call of these at an entry
+        called = [word for word in called if word not in ("len", "list")]
     functions = re.findall(r"^def (\w+)", source, re.MULTILINE)
     patches = [(action, name) for action in ("patch_builtin", "patch_global") for name in called]
     patches += [("patch_global", name) for name in functions] + [("remove_builtins", " ".join(mentioned))]
