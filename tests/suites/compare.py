@@ -17,6 +17,7 @@ from cellopt.wording import describe_rewrites
 
 HERE = Path(__file__).resolve().parent
 EXCEPTIONS = tomllib.loads((HERE / "exceptions.toml").read_text())["exception"]
+DETAIL_LINES = 15  # the logs have the rest
 TIMEOUT = 1200  # seconds for one process
 
 
@@ -94,7 +95,8 @@ class Report:
             else:
                 self.counts["faults"] += 1
                 print(f"FAULT {test}: plain {plain.outcomes.get(test)}, cellopt {optimized.outcomes.get(test)}")
-                print(optimized.details.get(test) or plain.details.get(test, ""))
+                detail = optimized.details.get(test) or plain.details.get(test, "")
+                print(*detail.splitlines()[:DETAIL_LINES], sep="\n")
         outcomes = Counter(outcome for each in plain.outcomes.values() for outcome in each)
         self.counts.update(tests=outcomes.total(), passed=outcomes["passed"])
         in_code, in_tests = {}, {}
