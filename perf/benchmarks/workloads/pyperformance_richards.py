@@ -1,0 +1,20 @@
+"""Simulate a task scheduler with pyperformance's Richards, which checks its own counts.
+Needs: pyperformance==1.14.0
+"""
+
+import importlib.util
+import sys
+from pathlib import Path
+
+PACKAGE = Path(importlib.util.find_spec("pyperformance").origin).parent
+sys.path.insert(0, str(PACKAGE / "data-files" / "benchmarks" / "bm_richards"))
+
+import run_benchmark  # noqa: E402
+
+
+def work():
+    return run_benchmark.Richards().run(1)
+
+
+if __name__ == "__main__":
+    print(work())
