@@ -40,8 +40,10 @@ def main(arguments: argparse.Namespace) -> int:
 def _line(record: Record) -> Text:
     verdict = (record.rewrite, "green") if record.applied else (f"no {record.rewrite}", "yellow")
     subject = f"entry of {record.function}" if record.kind == "entry" else f"{record.kind} in {record.function}"
-    if record.kind == "function":
-        subject, verdict = record.function, verdict if record.applied else ("stays plain", "yellow")
+    if record.leaves_function_plain:
+        subject, verdict = record.function, ("stays plain", "yellow")
+    elif record.kind == "function":
+        subject = f"call in {record.function}"
     return Text.assemble((record.place, "bold"), f": {subject}: ", verdict, f": {record.reason}")
 
 

@@ -86,7 +86,7 @@ def _sites(functions: list[dict[str, Any]], settings: Settings, target: list[str
         at: dict[tuple[int, int], list[Record]] = {}
         for record in records:
             at.setdefault((record.line, record.column), []).append(record)
-        whole = {record.function: record for record in records if record.kind == "function" and not record.applied}
+        whole = {record.function: record for record in records if record.leaves_function_plain}
         for function in by_file[path]:
             column = column_of(lines, function["line"], function["offset"])
             decided = [record for record in at.get((function["line"], column), []) if record.kind != "function"]
@@ -117,7 +117,6 @@ def _site(function: dict[str, Any], file: str, column: int, decided: list[Record
     elif function["is_generator"] and (function["is_nested"] or name.endswith("<genexpr>")):
         kind = "generator"
     applied = [record for record in decided if record.applied]
-    unexplained = "no pass applies to it" if function["is_nested"] else "it is not inside a function"
     return {
         "file": file,
         "line": function["line"],
@@ -129,7 +128,9 @@ def _site(function: dict[str, Any], file: str, column: int, decided: list[Record
         "resumes": function["resumes"],
         "handled": bool(applied),
         "rewrites": [record.rewrite for record in applied],
-        "reason": "; ".join(dict.fromkeys(record.reason for record in applied or decided)) or excuse or unexplained,
+        "reason": "; ".join(dict.fromkeys(record.reason for record in applied or decided))
+        or excuse
+        or "no pass applies to it",
     }
 
 

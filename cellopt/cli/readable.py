@@ -46,6 +46,9 @@ def _drop_idle_statements(tree: ast.AST) -> None:
             match node.body:
                 case [*_, ast.If() | ast.For() | ast.While(), ast.Return(ast.Constant(None))]:
                     node.body.pop()
+        for body in bodies(node):
+            ends = (index for index, statement in enumerate(body) if isinstance(statement, ast.Return))
+            del body[next(ends, len(body)) + 1 :]
         if getattr(node, "body", None) == []:
             node.body = [ast.Pass()]  # type: ignore[attr-defined]
 
@@ -152,6 +155,14 @@ class _Simplifier(ast.NodeTransformer):
                 if cell.partition(".")[0] == variable.partition(".")[0]:
                     self.copies[cell] = variable
                     return None
+        return made
+
+    def visit_For(self, node: ast.For) -> ast.stmt:
+        made, items = self.generic_visit(node), node.iter
+        while isinstance(items, ast.Attribute) and _marker(items):  # the loop's own `iter` goes without saying
+            items = items.value
+        if items is not node.iter:
+            made.iter = self.visit(items)
         return made
 
     def visit_If(self, node: ast.If) -> ast.stmt:

@@ -1,13 +1,18 @@
 """The optimizer's decisions about one file, as users see them."""
 
-from collections.abc import Iterable
+import dis
+import inspect
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from types import CodeType
 from typing import NamedTuple
 
 from cellopt.cli import batch
 from cellopt.cli.sources import shown
 from cellopt.decisions import Decision
 from cellopt.options import Options
+
+OUTSIDE = "it is not inside a function; if it is hot, move it into one"
 
 
 class Record(NamedTuple):
@@ -24,6 +29,11 @@ class Record(NamedTuple):
     def place(self) -> str:
         return f"{self.file}:{self.line}:{self.column}"
 
+    @property
+    def leaves_function_plain(self) -> bool:
+        """As opposed to a record of the kind "function" about one call of a module's function."""
+        return self.kind == "function" and not self.applied and self.rewrite != "inline"
+
 
 def column_of(lines: list[str], line: int, offset: int) -> int:
     """`offset` counts UTF-8 bytes from 0."""
@@ -34,11 +44,23 @@ def column_of(lines: list[str], line: int, offset: int) -> int:
 def records_of(path: Path, options: Options) -> list[Record]:
     source, plain = batch.compile_file(path)
     result = batch.optimize(source, plain, options)
-    decisions = list(result.decisions)
+    decisions = [*result.decisions, *_outside_functions(plain)]
     for function, line, error in result.failures:
         reason = f"a pass failed, which is a bug in cellopt: {error.strip().splitlines()[-1]}"
         decisions.append(Decision(line, 0, function, "function", "all", False, reason))
     return list(_records(decisions, shown(path), source.split("\n")))
+
+
+def _outside_functions(code: CodeType) -> Iterator[Decision]:
+    """The generator expressions of a module or a class, which the optimizer does not look at."""
+    held = [constant for constant in code.co_consts if type(constant) is CodeType]
+    for inner in held:
+        if not inner.co_flags & inspect.CO_OPTIMIZED:
+            yield from _outside_functions(inner)
+    if any(inner.co_name == "<genexpr>" for inner in held):
+        steps = (step for step in dis.get_instructions(code) if getattr(step.argval, "co_name", "") == "<genexpr>")
+        for line, offset in {(at.lineno or 1, at.col_offset or 0) for step in steps if (at := step.positions)}:
+            yield Decision(line, offset, code.co_qualname, "generator", "fuse", False, OUTSIDE)
 
 
 def _records(decisions: list[Decision], file: str, lines: list[str]) -> Iterable[Record]:

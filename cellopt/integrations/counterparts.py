@@ -66,7 +66,11 @@ def optimize_here(source: str, plain: "CodeType", options: "Options") -> "CodeTy
     from cellopt.pipeline import optimize
     from cellopt.runtime.link import link
 
-    result = optimize(source, plain, options, sys.flags.optimize)
+    try:
+        result = optimize(source, plain, options, sys.flags.optimize)
+    except Exception as error:
+        report(plain.co_filename, [("<module>", 1, repr(error))])
+        return plain
     report(plain.co_filename, [(function, line, error) for function, line, error in result.failures])
     return link(result.code, result.links)
 

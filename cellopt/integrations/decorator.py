@@ -9,7 +9,7 @@ from _io import open_code
 
 from cellopt.hook import SUPPORTED, is_observed
 from cellopt.hook.loader import optimize_script, rewritten
-from cellopt.integrations.counterparts import Counterparts
+from cellopt.integrations.counterparts import Counterparts, nested
 from cellopt.options import Options
 from cellopt.quiet import compile_quietly
 
@@ -35,9 +35,10 @@ def optimize_in_place(decorated: "Any") -> None:
     answer = _answers[id(code)][1]
     if isinstance(answer, str):
         _warnings.warn(f"cellopt: {code.co_qualname} stays plain: {answer}", RuntimeWarning, 3)
-    else:
+    elif answer is not code:
         function.__code__ = answer
-        _answers[id(answer)] = answer, answer
+        if id(answer) not in _answers:  # decorating it again, or a function inside it, has nothing left to do
+            _answers.update({id(done): (done, done) for done in nested(answer)})
 
 
 def _innermost(decorated: "Any") -> "Any":

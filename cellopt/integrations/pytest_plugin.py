@@ -74,6 +74,10 @@ class Summary:
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         summary = describe_rewrites(self.modules.values())
+        root = f"{terminalreporter.config.rootpath}{os.sep}"
+        own = [path for path in self.modules if path.startswith(root) and "site-packages" not in path]
+        if any(counts for path, counts in self.modules.items() if path not in own):
+            summary += f"; {sum(sum(self.modules[path].values()) for path in own):,} of them in this project"
         if self.observed:
             summary = f"coverage or a debugger switched rewriting off; {summary}"
         terminalreporter.write_line(f"cellopt: {summary}", yellow=self.observed or not any(self.modules.values()))

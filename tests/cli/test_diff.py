@@ -14,7 +14,7 @@ def test_shows_the_loop_of_changed_functions_only(cellopt):
     assert (status, stderr) == (0, "") and stdout.startswith("--- lib.py\n+++ lib.py (optimized)\n@@ -1,2 +1,")
     assert "-    return all((value > floor for value in values))\n" in stdout
     after = new_side(stdout)
-    assert "if all is builtins.all:" in after and "for value in values:" in after
+    assert "if all is builtins.all:" in after and "for value in values:" in after and "break" not in after
     assert "untouched" not in stdout and "except" not in stdout and "None" not in stdout
     assert len(after.splitlines()) <= 12
 

@@ -36,6 +36,13 @@ def test_module_names_and_folders_without_running_them(project, cellopt):
     assert files == {"shop/__init__.py", "shop/cart.py"}
 
 
+def test_code_that_is_not_looked_at_is_listed(project, cellopt):
+    project.write("top.py", "class A:\n    n = sum(x for x in ())\ndef f(xs):\n    return any(x for x in xs), locals()")
+    outside, plain = cellopt("explain", "top.py")[1].splitlines()[:2]
+    assert outside.startswith("top.py:2:12: generator in A: no fuse: it is not inside a function")
+    assert plain.startswith("top.py:3:1: f: stays plain: ") and "`locals`" in plain
+
+
 def test_one_broken_file_does_not_hide_the_rest(project, cellopt):
     project.write("broken.py", "def f(:\n")
     status, stdout, stderr = cellopt("explain", ".")

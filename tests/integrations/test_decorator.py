@@ -56,11 +56,13 @@ def test_functions_and_methods_with_no_hook(run):
     assert run(source, "-Werror") == run(source, "-Werror") == (0, "plain fused fused fused False False\n", "")
 
 
-def test_closures_keep_their_cells(run):
-    source = """
+@pytest.mark.parametrize("outer", ["", "@cellopt.optimize"])
+def test_closures_keep_their_cells(run, outer):
+    source = f"""
         import cellopt
         from probe import Probe
 
+        {outer}
         def make(start):
             floor, count = 0, [0]
 

@@ -34,6 +34,13 @@ def test_optimizes_the_project_and_keeps_assertion_rewriting(run_pytest, workers
     assert "\ncellopt: 1 rewrite in 1 module (fuse 1)\n" in output
 
 
+def test_tells_the_project_from_its_dependencies(project, run_pytest):
+    project.write("env/site-packages/dependency.py", "def f(xs):\n    return any(x for x in xs)\n")
+    project.write("conftest.py", "import sys; sys.path.append('env/site-packages'); import dependency")
+    _, output = run_pytest("--cellopt", "--cellopt-include=lib", "--cellopt-include=dependency")
+    assert "cellopt: 2 rewrites in 2 modules (fuse 2); 1 of them in this project\n" in output
+
+
 def test_does_nothing_without_the_flag(project, run_pytest):
     status, output = run_pytest()
     assert status == 1 and "\nplain" in output and "cellopt: " not in output and not project.entries()
