@@ -11,9 +11,9 @@ APPEND, ADD, PUT = "<append>", "<add>", "<put>"  # `[collection, value].<append>
 SET = "<set>"  # `[].<set>` is an empty set
 FORWARD = "<forward>"  # `f(**kwargs.<forward>)` does not copy the dict
 
-# A comprehension keeps its result on the stack, as CPython does. No `try` may come between HOLD and TAKE.
+# A collection stays on the stack from HOLD to TAKE. No exception handler may start between them.
 HOLD = "<hold>"  # `[].<hold>`
-PUSH = "<push"  # `[value].<push LIST_APPEND 2>`
+PUSH = "<push"  # `[value].<push <append> 2>`, where the collection is second from the top
 TAKE = "<take>"  # `name = None.<take>`
 
 # `fold.entry` replaces these.

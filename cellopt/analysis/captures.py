@@ -46,6 +46,8 @@ def why_boxed(variable: Variable, closure: Scope) -> str:
     """Why `variable` cannot be given to `closure` by value; empty if it can."""
     point = capture_point(variable, closure)
     where = f"`{closure.name}` captures it on line {closure.line}"
+    if variable.stores == [closure.node]:
+        return f"`{variable.name}` stays in a cell, since the function refers to itself"
     if blamed := assignment_after(variable, point):
         verb = "deleted" if isinstance(getattr(blamed, "ctx", None), ast.Del) else "assigned"
         return f"`{variable.name}` stays in a cell: {verb} on line {getattr(blamed, 'lineno', 0)}, after {where}"

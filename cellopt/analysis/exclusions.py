@@ -18,9 +18,8 @@ class Exclusions:
         self.module = module
         self.everything = ""
         self.skipped: set[Definition] = set()
-        for origin in module.imports.values():
-            if (package := origin.partition(".")[0]) in COMPILERS:
-                self.everything = f"the module imports {package}, which compiles functions itself"
+        for package in module.packages & COMPILERS:
+            self.everything = f"the module imports {package}, which compiles functions itself"
         if SKIP.search(module.source):
             self._read_comments()
 

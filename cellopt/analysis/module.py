@@ -18,6 +18,7 @@ FUTURE_FLAGS = __future__.annotations.compiler_flag | __future__.barry_as_FLUFL.
 EXTENDED_ARG, LOAD_CONST, IMPORT_NAME, IMPORT_FROM, STORE_NAME, STORE_GLOBAL = (
     opmap[name] for name in ("EXTENDED_ARG", "LOAD_CONST", "IMPORT_NAME", "IMPORT_FROM", "STORE_NAME", "STORE_GLOBAL")
 )
+IMPORT_STAR = opmap.get("IMPORT_STAR", opmap.get("CALL_INTRINSIC_1"))
 
 
 def nested_code(code: CodeType) -> list[CodeType]:
@@ -91,6 +92,7 @@ class Module:
         self.flags = code.co_flags & FUTURE_FLAGS
         self.string_annotations = bool(code.co_flags & __future__.annotations.compiler_flag)
         self.imports: dict[str, str] = {}  # a global's dotted origin
+        self.packages: set[str] = set()
         self.assigned: dict[str, int] = {}  # how many statements bind a global
         self.definitions = list(self._scan(code, (), ()))
         self.functions = [definition for definition in self.definitions if not definition.is_class]
@@ -120,6 +122,7 @@ class Module:
                 continue
             elif operation == IMPORT_NAME:
                 package = origin = names[argument >> versions.IMPORT_FLAG_BITS]
+                self.packages.add(package.partition(".")[0])
             elif operation == IMPORT_FROM:
                 origin = f"{package}.{names[argument]}"
             elif operation in (STORE_NAME, STORE_GLOBAL):
@@ -127,6 +130,8 @@ class Module:
                 self.assigned[name] = self.assigned.get(name, 0) + 1
                 if origin:
                     self.imports[name], origin = origin, ""
+            elif operation == IMPORT_STAR:
+                origin = ""
 
     def origin(self, node: ast.expr) -> str:
         """The dotted name that a global, or an attribute of one, is expected to stand for."""

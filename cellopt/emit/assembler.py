@@ -137,12 +137,12 @@ class Assembly:
                 self._delete(self._beside(index, 1, "POP_TOP"))
                 self.stack_size += 1
             case markers.TAKE:
-                self._delete(self._beside(index, -1, "LOAD_CONST"))
+                self._delete(self._beside(index, -1))
             case _ if marker.startswith(markers.PUSH):
                 _, name, depth = marker[:-1].split()
                 self._delete(self._beside(index, -1, "BUILD_LIST"))
                 self._delete(self._beside(index, 1, "POP_TOP"))
-                self._replace(index, name, int(depth))
+                self._replace(index, ADDERS[name], int(depth))
 
     def defer_cells(self, deferred: set[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """Make these cell variables ordinary slots, which get their cells from markers. Call before replacing those."""

@@ -6,6 +6,7 @@ from cellopt import markers, versions
 from cellopt.analysis.scopes import Scope
 from cellopt.analysis.walk import results
 from cellopt.rewrite import guards, nodes
+from cellopt.rewrite.collecting import hold_on_stack
 from cellopt.rewrite.cursor import Cursor
 from cellopt.rewrite.destination import Destination
 from cellopt.rewrite.expressions import operands
@@ -15,7 +16,6 @@ from cellopt.rewrite.sink import Closure
 
 Eager = ast.ListComp | ast.SetComp | ast.DictComp
 MARKERS: dict[type, str] = {ast.ListComp: markers.APPEND, ast.SetComp: markers.ADD, ast.DictComp: markers.PUT}
-INSTRUCTIONS: dict[type, str] = {ast.ListComp: "LIST_APPEND", ast.SetComp: "SET_ADD", ast.DictComp: "MAP_ADD"}
 
 
 def _holds_rewrite(cx: Cursor, scope: Scope) -> bool:
@@ -32,15 +32,14 @@ def comprehension(cx: Cursor, node: Eager) -> ast.expr | None:
         cx.job.reasons[node] = reason
         return None
     clauses = Clauses(cx, node)
-    is_simple = not clauses.source.gains and not _holds_rewrite(cx, clauses.scope)
-    if is_simple and not clauses.scope.has_frame:
+    if not (clauses.scope.has_frame or clauses.source.gains or _holds_rewrite(cx, clauses.scope)):
         return None
     at = cx.at(node)
     cx.decide(node, "comprehension", "fuse", True, "it becomes a loop")
 
     def fast(inner: Cursor, destination: Destination) -> None:
         clauses.open(inner, False)
-        destination.deliver(inner, (_on_stack if is_simple else _in_variable)(inner, clauses, node, at), at)
+        destination.deliver(inner, _collect(inner, clauses, node, at), at)
 
     return guards.guarded(cx, node, clauses.guards(cx), fast)
 
@@ -60,20 +59,8 @@ def _parts(cx: Cursor, node: Eager, reached: Place) -> tuple[list[ast.expr], Pla
     return operands(cx, written), reached if versions.POSITIONS_LEAK else spanned
 
 
-def _on_stack(cx: Cursor, clauses: Clauses, node: Eager, at: Place) -> ast.expr:
-    """The very instructions of the comprehension, so that no input is slower."""
-    marker = f"{markers.PUSH} {INSTRUCTIONS[type(node)]} {len(node.generators) + 1}>"
-
-    def each(inner: Cursor, reached: Place) -> None:
-        parts, place = _parts(inner, node, reached)
-        inner.emit(ast.Expr(nodes.marked(ast.List(parts, nodes.LOAD, **place), marker, place), **place))
-
-    cx.emit(ast.Expr(nodes.attribute(_empty(node, at), markers.HOLD, at), **at))
-    clauses.run(cx, at, each)
-    return nodes.attribute(nodes.constant(None, at), markers.TAKE, at)
-
-
-def _in_variable(cx: Cursor, clauses: Clauses, node: Eager, at: Place) -> ast.expr:
+def _collect(cx: Cursor, clauses: Clauses, node: Eager, at: Place) -> ast.expr:
+    start = len(cx.out)
     result = cx.store(cx.temp("result"), _empty(node, at), at)
 
     def each(inner: Cursor, reached: Place) -> None:
@@ -82,4 +69,5 @@ def _in_variable(cx: Cursor, clauses: Clauses, node: Eager, at: Place) -> ast.ex
         inner.emit(ast.Expr(nodes.marked(item, MARKERS[type(node)], place), **place))
 
     clauses.run(cx, at, each)
+    hold_on_stack(cx.out, start)
     return result

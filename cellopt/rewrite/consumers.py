@@ -20,7 +20,8 @@ from cellopt.rewrite.streams import Source, Stream, stream_of
 
 MODELS = {name: name + "_" for name in ("any", "all", "next", "list", "tuple", "set", "dict", "sorted", "reduce")}
 MODELS |= {"min": "extreme", "max": "extreme", "sum": "exact_sum"}
-STOP_EARLY = ("any_", "all_", "next_", "contains", "unpack")
+PREDICATES = ("any_", "all_", "contains")
+STOP_EARLY = (*PREDICATES, "next_", "unpack")
 SHORT_SUM = 12  # integers; on more, `sum` and a generator are as fast as a loop that checks each
 OF_PAIRS = ("dict_", "update_dict")
 
@@ -60,7 +61,7 @@ def _consume(cx: Cursor, node: ast.expr, application: Application, tests: list[a
         activations.run(application.enter(inner, bindings, site), destination)
 
     streams = [stream for stream in application.unmade.values() if isinstance(stream, Stream)]
-    return guards.guarded(cx, node, tests + streams[0].guards(cx), fast)
+    return guards.guarded(cx, node, tests + streams[0].guards(cx), fast, is_bool=application.scope.name in PREDICATES)
 
 
 class _Reduced(Source):

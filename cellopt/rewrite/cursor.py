@@ -35,6 +35,8 @@ class Cursor:
         self.inlines = True
         self.is_fallback = False  # this code runs only when a guard has failed
         self.frozen = False  # another library may read this bytecode
+        self.releases_last = False  # the statement is a `return`, or this is inside one of its loops
+        self.tested: tuple[ast.expr, Place] | None = None  # a condition, and the position of its truth test
         self.protected = False  # inside `try` or `with`
         self.handled = False  # inside one of the current activation's
 
@@ -45,6 +47,15 @@ class Cursor:
 
     def branch(self) -> Cursor:
         return self.but(out=[])
+
+    def own_branch(self) -> Cursor:
+        """A branch that releases its own temporaries with `settle`, so that other paths need not."""
+        return self.but(out=[], temps=self.temps if self.releases_last else [])
+
+    def settle(self, outer: Cursor, at: Place) -> None:
+        if self.temps is not outer.temps:
+            self.release(at)
+            outer.trail += self.temps
 
     def following(self, other: Cursor) -> Cursor:
         """This code, emitted where `other` is."""

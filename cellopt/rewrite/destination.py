@@ -13,9 +13,11 @@ DELIVERED = ast.Constant(None, lineno=1, col_offset=0, end_lineno=1, end_col_off
 
 
 class Destination:
-    def __init__(self, cx: Cursor, node: ast.expr, is_last_step: bool = True) -> None:
+    def __init__(self, cx: Cursor, node: ast.expr, is_last_step: bool = True, is_bool: bool = False) -> None:
         """Unless delivering `is_last_step`, a `finally` block may still run, or fail, afterwards."""
-        self.cx, self.at = cx, cx.at(node)
+        self.cx, self.node, self.at = cx, node, cx.at(node)
+        # A condition that is known to be a bool needs no clearing.
+        self.tested_at = cx.tested[1] if is_bool and cx.tested and cx.tested[0] is node else None
         self.local: Local | None = None
         parent, outer = cx.facts.parent[node], cx.activation.destination
         self.discards = isinstance(parent, ast.Expr) and is_last_step
@@ -32,7 +34,17 @@ class Destination:
         if self.returns:
             cx.emit(ast.Return(value, **at))
         elif not self.discards:
-            self.local = self.local or self.cx.temp("result")
+            known = cx.job.atoms.get(value)
+            is_last_word = cx.fixed or isinstance(self.node, ast.ListComp | ast.SetComp | ast.DictComp)
+            if not self.local and is_last_word and isinstance(known, Local) and known.name.startswith("result."):
+                self.local = known if known in cx.temps else None
+                if self.local:
+                    return
+            if self.tested_at:
+                self.local = self.local or Local(cx.job.fresh("passed"), cx.unit)
+                is_bool = isinstance(value, ast.Constant) and isinstance(value.value, bool)
+                value = value if is_bool else nodes.truth(self.cx.opaque(value, self.at), self.tested_at)
+            self.local = self.local or self.cx.temp("outcome")
             cx.emit(ast.Assign([self.local.target(at)], value, **at))
         elif not cx.is_atom(value):
             cx.emit(ast.Expr(value, **at))

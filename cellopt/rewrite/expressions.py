@@ -7,7 +7,7 @@ from typing import Any
 from cellopt import versions
 from cellopt.analysis.captures import definition, is_bound
 from cellopt.rewrite import nodes
-from cellopt.rewrite.cursor import Absent, Const, Cursor
+from cellopt.rewrite.cursor import Const, Cursor
 from cellopt.rewrite.nodes import Place, Quiet
 from cellopt.rewrite.state import Local
 
@@ -231,173 +231,6 @@ def _walrus(cx: Cursor, node: ast.NamedExpr) -> ast.expr:
     return ast.NamedExpr(copied(cx, node.target), expr(cx, node.value), **cx.at(node))
 
 
-# Expressions that branch
-
-
-def _boolean(cx: Cursor, node: ast.BoolOp) -> ast.expr:
-    at = cx.at(node)
-    if (
-        any(isinstance(part, ast.BoolOp | ast.IfExp) for part in node.values)
-        or type(cx.facts.parent[node]) is ast.BoolOp
-    ):
-        # How often `__bool__` is called here is up to the compiler's jump threading.
-        return ast.BoolOp(node.op, [expr(cx, node.values[0]), *copied(cx, node.values[1:])], **at)
-    groups = _short_circuit(cx, node.values, expr)
-    if len(groups) == 1:
-        return ast.BoolOp(node.op, groups[0][1], **at)
-    result, current = cx.temp("value"), cx
-    for before, values in groups:
-        current.out += before
-        for value in values:
-            tested = current.store(result, cx.opaque(value, at), at)
-            if value is not groups[-1][1][-1]:
-                rest = current.branch()
-                current.emit(
-                    nodes.when(tested if type(node.op) is ast.And else nodes.negated(tested, at), rest.out, [], at)
-                )
-                current = rest
-    return result.read(cx, at)
-
-
-def _short_circuit(
-    cx: Cursor, parts: list[ast.expr], lower: Callable[[Cursor, ast.expr], ast.expr]
-) -> list[tuple[list[ast.stmt], list[ast.expr]]]:
-    """Runs of operands, each with the statements that come before it."""
-    groups: list[tuple[list[ast.stmt], list[ast.expr]]] = [([], [lower(cx, parts[0])])]
-    for part in parts[1:]:
-        inner = cx.branch()
-        value = lower(inner, part)
-        if inner.out:
-            groups.append((inner.out, []))
-        groups[-1][1].append(value)
-    return groups
-
-
-def _conditional(cx: Cursor, node: ast.IfExp) -> ast.expr:
-    at = cx.at(node)
-    if (outcome := known(cx, node.test)) is not None:
-        chosen = expr(cx, node.body if outcome else node.orelse)
-        return chosen if cx.fixed else cx.opaque(chosen, at)
-    condition = test(cx, node.test, at)
-    if isinstance(cx.facts.parent[node], ast.BoolOp | ast.IfExp) and ast.BoolOp in (type(node.body), type(node.orelse)):
-        cx = cx.in_place()
-    taken, other = cx.branch(), cx.branch()
-    body, orelse = expr(taken, node.body), expr(other, node.orelse)
-    if not taken.out and not other.out:
-        return ast.IfExp(condition, body, orelse, **at)
-    result = cx.temp("value")
-    taken.store(result, body, at)
-    cx.emit(nodes.when(condition, taken.out, other.out, at))
-    return other.store(result, orelse, at)
-
-
-def _comparison(cx: Cursor, node: ast.Compare, as_test: bool = False) -> ast.expr:
-    at = cx.at(node)
-    left, right = operands(cx, [node.left, node.comparators[0]])
-    later = [cx.branch() for _ in node.comparators[1:]]
-    values = [expr(inner, part) for inner, part in zip(later, node.comparators[1:], strict=True)]
-    if not any(inner.out for inner in later):
-        return ast.Compare(left, node.ops, [right, *values], **at)
-    result, current = cx.temp("value"), cx
-    left, right = cx.spill(left), cx.spill(right)
-    for index, operator in enumerate(node.ops):
-        outcome: ast.expr = ast.Compare(left, [operator], [right], **at)
-        tested = current.store(result, _truth(outcome, at) if as_test else outcome, at)
-        if index < len(later):
-            current.emit(nodes.when(tested, later[index].out, [], at))
-            current = later[index]
-            left, right = right, current.spill(values[index])
-    return result.read(cx, at)
-
-
-def _truth(condition: ast.expr, at: Place) -> ast.expr:
-    return ast.IfExp(condition, nodes.constant(True, at), nodes.constant(False, at), **at)
-
-
-def test(cx: Cursor, node: ast.expr, at: Place) -> ast.expr:
-    """Lower a condition of the statement at `at`. Unlike a value, each of its operands is tested only once."""
-    if is_untouched(cx, node):
-        return node
-    if isinstance(node, ast.UnaryOp) and type(node.op) is ast.Not:
-        return nodes.negated(test(cx, node.operand, at), cx.at(node))
-    if isinstance(node, ast.Compare) and len(node.ops) > 1:
-        return _comparison(cx, node, as_test=True)
-    if isinstance(node, ast.IfExp) and not cx.fixed:
-        return _conditional_test(cx, node, at)
-    if not isinstance(node, ast.BoolOp):
-        return expr(cx, node)
-    places = iter(_places_of_tests(cx, node.values, at))
-    groups = _short_circuit(cx, node.values, lambda inner, part: test(inner, part, next(places)))
-    if len(groups) == 1:
-        return ast.BoolOp(node.op, groups[0][1], **cx.at(node))
-    flag = Local(cx.job.fresh("passed"), cx.unit)
-    goes_on, current, count = type(node.op) is ast.And, cx, 0
-    for before, values in groups:
-        current.out += before
-        place = _places_of_tests(cx, node.values, at)[count]
-        count += len(values)
-        joined = ast.BoolOp(node.op, values, **cx.at(node)) if len(values) > 1 else values[0]
-        if count == len(node.values):
-            current.store(flag, _truth(joined, place), place)
-            break
-        rest, settled = current.branch(), [nodes.assign(flag.name, nodes.constant(not goes_on, at), at)]
-        current.emit(nodes.when(joined, *((rest.out, settled) if goes_on else (settled, rest.out)), place))  # type: ignore[arg-type]
-        current = rest
-    return flag.read(cx, at)
-
-
-def _conditional_test(cx: Cursor, node: ast.IfExp, at: Place) -> ast.expr:
-    _, first, second, _ = _places_of_tests(cx, [node.test, node.body, node.orelse], at)
-    condition, taken, other = test(cx, node.test, at), cx.branch(), cx.branch()
-    body, orelse = test(taken, node.body, first), test(other, node.orelse, second)
-    if not taken.out and not other.out:
-        return ast.IfExp(condition, body, orelse, **cx.at(node))
-    flag = Local(cx.job.fresh("passed"), cx.unit)
-    taken.store(flag, _truth(body, first), first)
-    cx.emit(nodes.when(condition, taken.out, other.out, at))
-    return other.store(flag, _truth(orelse, second), second)
-
-
-def _places_of_tests(cx: Cursor, parts: list[ast.expr], at: Place) -> list[Place]:
-    places = [at]
-    for part in parts:
-        places.append(place_after(cx, part, places[-1]))
-    return places
-
-
-def place_after(cx: Cursor, condition: ast.expr, at: Place) -> Place:
-    """The position that instructions get once `condition` has been compiled, where they have none of their own."""
-    if not versions.POSITIONS_LEAK:
-        return at
-    match condition:
-        case ast.Compare():
-            return cx.at(condition)
-        case ast.UnaryOp(ast.Not(), ast.Compare(ops=[ast.Is() | ast.IsNot() | ast.In() | ast.NotIn()])):
-            return cx.at(condition)  # folded into one comparison
-        case ast.UnaryOp(ast.Not(), operand):
-            return place_after(cx, operand, at)
-        case ast.BoolOp(_, parts):
-            return _places_of_tests(cx, parts, at)[-1]
-        case ast.IfExp(first, second, third):
-            return _places_of_tests(cx, [first, second, third], at)[-1]
-    return at
-
-
-def known(cx: Cursor, node: ast.expr) -> bool | None:
-    """The outcome of a test on an argument of an inlined call, if that is settled."""
-    if not cx.activation.inlined:
-        return None
-    match node:
-        case ast.Name() if cx.fixed and isinstance(binding := cx.binding(node), Const):
-            return bool(ast.literal_eval(binding.value))
-        case ast.Call(ast.Name("given"), [parameter]) if cx.fixed:
-            return not isinstance(cx.binding(parameter), Absent)
-        case ast.Compare(ast.Name() as subject, [ast.Is() | ast.IsNot() as operator], [ast.Constant(None)]):
-            outcome = (argument := cx.binding(subject)) and argument.is_none
-            return None if outcome is None else outcome == (type(operator) is ast.Is)
-    return None
-
-
 LOWERINGS: dict[type, Callable[[Cursor, Any], Any]] = {
     ast.Name: _name,
     ast.Constant: lambda cx, node: ast.Constant(node.value, node.kind, **cx.at(node)),
@@ -414,7 +247,4 @@ LOWERINGS: dict[type, Callable[[Cursor, Any], Any]] = {
     ast.NamedExpr: _walrus,
     ast.Yield: _suspend,
     ast.Await: _suspend,
-    ast.BoolOp: _boolean,
-    ast.IfExp: _conditional,
-    ast.Compare: _comparison,
 }

@@ -8,8 +8,9 @@ from cellopt.analysis.arguments import operands
 from cellopt.analysis.entry import packs
 from cellopt.analysis.scopes import Comprehension, Scope
 from cellopt.rewrite import activations, closures, inline, nodes
+from cellopt.rewrite.conditions import place_after, test
 from cellopt.rewrite.cursor import Cursor
-from cellopt.rewrite.expressions import copied, expr, place_after, test
+from cellopt.rewrite.expressions import copied, expr
 from cellopt.rewrite.functions import is_inert
 from cellopt.rewrite.nodes import Place
 from cellopt.rewrite.state import Local, Sink
@@ -54,7 +55,7 @@ class Clauses(Stream):
         clause = clauses[index]
 
         def body(producer: Cursor) -> None:
-            inner, place = cx.following(producer), at
+            inner, place = cx.following(producer).but(releases_last=True), at
             for condition in clause.ifs:
                 inner.arrive(condition)
                 passed = inner.branch()

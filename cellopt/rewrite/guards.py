@@ -39,14 +39,17 @@ def guarded(
     guards: list[ast.expr],
     fast: Callable[[Cursor, Destination], None],
     is_last_step: bool = True,
+    is_bool: bool = False,
 ) -> ast.expr:
     """The value of `node`: from `fast` if all the guards hold, and else as written."""
-    destination, at = Destination(cx, node, is_last_step), cx.at(node)
-    hit, miss = cx.branch(), fallback(cx)
+    destination, at = Destination(cx, node, is_last_step, is_bool), cx.at(node)
+    hit, miss = cx.own_branch(), fallback(cx)
     fast(hit, destination)
-    if not guards:
-        return destination.result(hit.out)
-    destination.deliver(miss, expr(miss, node), at)
-    miss.release(at)
-    cx.trail += miss.temps
-    return destination.result([nodes.when(nodes.every(guards, at), hit.out, miss.out, at)])
+    if destination.local in hit.temps and hit.temps is not cx.temps:
+        hit.temps.remove(destination.local)
+        cx.temps.append(destination.local)
+    if guards:
+        destination.deliver(miss, expr(miss, node), at)
+    hit.settle(cx, at)
+    miss.settle(cx, at)
+    return destination.result([nodes.when(nodes.every(guards, at), hit.out, miss.out, at)] if guards else hit.out)

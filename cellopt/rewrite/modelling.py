@@ -11,6 +11,7 @@ from cellopt.analysis.scopes import Scope
 from cellopt.analysis.walk import analyse
 from cellopt.rewrite import activations, guards, models, nodes, passing
 from cellopt.rewrite.activations import Bindings
+from cellopt.rewrite.collecting import hold_on_stack
 from cellopt.rewrite.cursor import Absent, Const, Cursor
 from cellopt.rewrite.expressions import operands
 from cellopt.rewrite.nodes import Label, Place
@@ -84,9 +85,12 @@ def loop(cx: Cursor, node: ast.For) -> bool:
         else:
             bindings[variable] = item = producer.temp("item")
             producer.store(item, value, site)
-        loop_body(cx.following(producer), node.body, Label(), site)
+        loop_body(cx.following(producer).but(releases_last=True), node.body, Label(), site)
 
+    start, result = len(cx.out) - 1, cx.scope.variables.get("result")
     stream.drain(cx, site, sink)
+    if result and not result.parameter:
+        hold_on_stack(cx.out, start)
     return True
 
 

@@ -1,7 +1,8 @@
 """Each builtin that takes an iterator, written as Python. These are inlined, never called.
 
 A global here is the interpreter's own object, which no program can patch. `items` is a stream. An item named `once` is
-not stored, so it must be used once, before anything else that can be observed. `modelling` supplies the names below.
+not stored, so it must be used once, before anything else that can be observed. A `result` is made just before
+the loop that adds to it. `modelling` supplies the names below.
 """
 
 from collections.abc import Iterator

@@ -85,6 +85,10 @@ def negated(test: ast.expr, at: Place) -> ast.expr:
     return ast.UnaryOp(ast.Not(), test, **at)
 
 
+def truth(condition: ast.expr, at: Place) -> ast.expr:
+    return ast.IfExp(condition, constant(True, at), constant(False, at), **at)
+
+
 def assign(identifier: str, value: ast.expr, at: Place) -> ast.Assign:
     return ast.Assign([ast.Name(identifier, STORE, **at)], value, **at)
 

@@ -5,6 +5,7 @@ import ast
 from cellopt.rewrite import (
     closures,
     comprehensions,
+    conditions,
     consumers,
     defaults,
     deferred,
@@ -38,7 +39,9 @@ RULES = Rules(
             inline.call,
         ],
         ast.Await: [inline.awaited],
-        ast.Compare: [consumers.membership],
+        ast.Compare: [consumers.membership, conditions.comparison],
+        ast.BoolOp: [conditions.boolean],
+        ast.IfExp: [conditions.conditional],
         ast.Starred: [consumers.starred],
         ast.Subscript: [slots.subscript],
         ast.Name: [entry.forward],

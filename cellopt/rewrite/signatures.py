@@ -4,7 +4,7 @@ import ast
 
 from cellopt.analysis.scopes import Variable
 from cellopt.rewrite import nodes
-from cellopt.rewrite.constants import constant_for
+from cellopt.rewrite.constants import constant_for, is_only_wrapped
 from cellopt.rewrite.cursor import Const, Cursor
 from cellopt.rewrite.state import Binding, Local, Unit
 
@@ -16,7 +16,7 @@ def add_default(cx: Cursor, unit: Unit, variable: Variable, arguments: ast.argum
         return None
     if variable.pinned or not isinstance(binding, Local | Const) or not cx.is_final(variable):
         return None
-    if getattr(unit.scope.node, "decorator_list", ()) and not _only_wraps(cx, unit.scope.node):
+    if not is_only_wrapped(cx, unit.scope):
         return None  # a decorator may read the parameters, as frameworks do
     if constant := constant_for(cx, unit.scope, variable):
         return constant
@@ -27,13 +27,6 @@ def add_default(cx: Cursor, unit: Unit, variable: Variable, arguments: ast.argum
     arguments.defaults.append(binding.read(cx, at))
     cx.decide(unit.scope.node, "closure", "defaults", True, "it gets captured values as default arguments")
     return parameter
-
-
-def _only_wraps(cx: Cursor, node: ast.AST) -> bool:
-    return all(
-        isinstance(decorator, ast.Call) and cx.job.calls.origin(decorator.func, cx.scope) == "functools.wraps"
-        for decorator in node.decorator_list  # type: ignore[attr-defined]
-    )
 
 
 def _can_share(cx: Cursor, inner: Cursor, made: ast.AST) -> bool:

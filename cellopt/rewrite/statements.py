@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from cellopt.rewrite import nodes
+from cellopt.rewrite.conditions import known, test
 from cellopt.rewrite.cursor import Cursor
 from cellopt.rewrite.destination import DELIVERED
-from cellopt.rewrite.expressions import copied, expr, is_untouched, known, operands, stored_name, test
+from cellopt.rewrite.expressions import copied, expr, is_untouched, operands, stored_name
 from cellopt.rewrite.nodes import Block, Exit, Label, Place
 from cellopt.rewrite.tracebacks import emit_handling, watched
 
@@ -23,7 +24,7 @@ def statement(outer: Cursor, node: ast.stmt) -> None:
         outer.emit(node)
         return
     outer.arrive(node)
-    cx = outer if outer.fixed else outer.but(temps=[])  # a builtin's caller releases for it
+    cx = outer if outer.fixed else outer.but(temps=[], releases_last=False)  # a builtin's caller releases for it
     if not any(rule(cx, node) for rule in cx.job.rules.statements.get(type(node), ())):
         LOWERINGS.get(type(node), _simple)(cx, node)
     if not outer.fixed:
@@ -92,6 +93,7 @@ def _augmented(cx: Cursor, node: ast.AugAssign) -> None:
 
 
 def _return(cx: Cursor, node: ast.Return) -> None:
+    cx = cx if cx.activation.inlined or cx.protected else cx.but(releases_last=True)
     leave(cx, expr(cx, node.value) if node.value else nodes.constant(None, cx.at(node)), cx.at(node), bool(node.value))
 
 

@@ -34,6 +34,7 @@ def function_body(cx: Cursor, start: int = 0) -> list[ast.stmt]:
     if isinstance(node, ast.Lambda):
         marks.append((0, 0))
         cx.arrive(node.body)
+        cx.releases_last = True
         cx.emit(ast.Return(expr(cx, node.body), **cx.at(node.body)))
     else:
         assert isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
@@ -47,7 +48,7 @@ def function_body(cx: Cursor, start: int = 0) -> list[ast.stmt]:
     if unit.frames:
         first = max(index for index, frames in marks if not frames)
         end = min(index for index, frames in marks if frames == len(unit.frames))
-        temps = cx.temps if isinstance(node, ast.Lambda) else cx.trail
+        temps = cx.trail + (cx.temps if isinstance(node, ast.Lambda) else [])
         cx.out[first:end] = [wrap(cx, cx.out[first:end], temps, BELOW, bool(unit.generators), at)]
     is_written = cx.facts.point.__contains__
     body = dead.tidy(exits.resolve(cx.out, cx.job.fresh, is_written), cx, is_written)

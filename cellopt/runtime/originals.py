@@ -38,5 +38,7 @@ def original(name: str, module: str = "builtins") -> "Any":
 
 def by_value(helper: "Any") -> "Any":
     """Make cloudpickle ship `helper` itself, so that optimized code runs where cellopt is not installed."""
-    helper.__module__ = "__main__"
+    for part in (helper, *(helper.__dict__.values() if TYPE(helper) is TYPE else ())):
+        if part is helper or TYPE(part) is TYPE(by_value):
+            part.__module__ = "__main__"
     return helper
