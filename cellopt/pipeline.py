@@ -1,7 +1,8 @@
 """Source in, code and decisions out. The passes are listed in `rewrite.rules`."""
 
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import CodeType
 from typing import Any, NamedTuple
 
@@ -38,27 +39,34 @@ def optimize(source: str, plain: CodeType, options: Options, level: int = -1) ->
         return result._replace(decisions=[Decision(1, 0, "<module>", "function", "fuse", False, reason)])
     module = Module(source, plain)
     if options.rewrite_signatures and "signatures" not in options.disable:
-        module, decisions = resign(module, _exclusion_check(module), level)
-        result = result._replace(code=module.code, decisions=decisions)
+        with _contained(result, "<module>", 1, 0):
+            module, decisions = resign(module, _exclusion_check(module), level)
+            result = result._replace(code=module.code, decisions=decisions)
     shared = Shared(module, options, RULES)
     shared.excluded = _exclusion_check(module)
     functions, shared.inlinable = candidates(module)
     optimized = {each.path: each.code for each in module.functions if (each.line, each.column) in module.edited}
     for function in functions:
-        name = function.code.co_qualname
-        try:
+        with _contained(result, function.code.co_qualname, function.line, function.column):
             if code := _optimize_function(shared, function, level, result):
                 optimized[function.path] = code
-        except (Declined, RecursionError) as limit:
-            reason = str(limit) if isinstance(limit, Declined) else "it nests too deeply"
-            result.decisions.append(Decision(function.line, function.column, name, "function", "fuse", False, reason))
-        except Exception:
-            result.failures.append(Failure(name, function.line, traceback.format_exc()))
     result.decisions.sort(key=lambda decision: decision[:2])
     if not optimized:
         return result
     code, tree = graft(module.code, optimized)
     return result._replace(code=code, links=(tree, tuple(shared.sites)) if tree else ())
+
+
+@contextmanager
+def _contained(result: Result, name: str, line: int, column: int) -> Iterator[None]:
+    """Whatever goes wrong here leaves only this code plain."""
+    try:
+        yield
+    except (Declined, RecursionError) as limit:
+        reason = str(limit) if isinstance(limit, Declined) else "it nests too deeply"
+        result.decisions.append(Decision(line, column, name, "function", "fuse", False, reason))
+    except Exception:
+        result.failures.append(Failure(name, line, traceback.format_exc()))
 
 
 def _exclusion_check(module: Module) -> Callable[[Definition], str]:
@@ -76,7 +84,7 @@ def _optimize_function(shared: Shared, function: Definition, level: int, result:
     job, tree = rewrite(shared, function, function.scope)
     decisions, code = list(job.decisions.values()), None
     if any(decision.applied for decision in decisions):
-        code = Finisher(job, function.code).root(compile_function(tree, function, level))
+        code = Finisher(job, function.code).root(compile_function(tree, function, job.names_used, level))
         result.changes.append(Change(function.code.co_qualname, function.node, tree, function.code, code))
     result.decisions.extend(decisions)
     return code

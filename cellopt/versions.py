@@ -11,6 +11,8 @@ POSITIONS_LEAK = sys.version_info < (3, 12)
 SUM_IS_COMPENSATED = sys.version_info >= (3, 12)
 # PEP 649.
 ANNOTATIONS_ARE_LAZY = sys.version_info >= (3, 14)
+# In `(a or b) or c`, the test of `a` is left out of the exception table, so no handler of that frame sees it fail.
+THREADED_TESTS_ESCAPE_HANDLERS = sys.version_info[:2] == (3, 14)
 # A loop keeps an index, or NULL, on the stack above its iterator.
 ITERATORS_TAKE_TWO_SLOTS = sys.version_info >= (3, 15)
 # PEP 810: the low bits of the argument of IMPORT_NAME say whether it is lazy.

@@ -170,9 +170,17 @@ class Calls:
             return "it is an asynchronous generator or comprehension"
         if isinstance(scope.node, ast.FunctionDef | ast.AsyncFunctionDef) and (call := self.unseen_call(scope)):
             return f"the call on line {getattr(call, 'lineno', scope.line)} leads to code that may look at its frame"
+        if scope.is_async and scope.has_handlers:
+            return "closing it would reach its handlers and its caller's as one exception"
         merged = [scope]
         for outer in merged:
             merged += [child for child in outer.children if not child.has_frame]
+        if reason := next((inner.needs_frame for inner in merged if inner.needs_frame), ""):
+            return reason
+        for call in (call for inner in merged for call in inner.calls):
+            base = getattr(call.func, "value", call)
+            if call.func.end_lineno != call.lineno and base in scope.facts.variable and base.id in self.module.imports:  # type: ignore[attr-defined]
+                return f"renaming `{base.id}`, which hides an import, would move its call in tracebacks"  # type: ignore[attr-defined]
         for variable in (variable for inner in merged for variable in inner.variables.values()):
             if variable.pinned:
                 return f"`{variable.name}` cannot be renamed"

@@ -4,6 +4,8 @@ import __future__
 
 import ast
 import inspect
+import marshal
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from opcode import opmap
@@ -27,6 +29,14 @@ def nested_code(code: CodeType) -> list[CodeType]:
     for outer in found:
         found += [constant for constant in outer.co_consts if type(constant) is CodeType]
     return found
+
+
+def constant_key(constant: object) -> bytes | int:
+    """Equal only for constants that the compiler would merge: not for 1 and True, or 0.0 and -0.0."""
+    try:
+        return marshal.dumps(constant, 2)  # type: ignore[arg-type]  # later formats depend on reference counts
+    except ValueError:
+        return id(constant)  # it holds a slice
 
 
 class Definition:
@@ -132,6 +142,10 @@ class Module:
                     self.imports[name], origin = origin, ""
             elif operation == IMPORT_STAR:
                 origin = ""
+
+    @cached_property
+    def writes_cells(self) -> bool:
+        return bool(re.search(r"cell_contents\s*[-+*/|&]?=(?!=)|\bdel .*cell_contents", self.source))
 
     def origin(self, node: ast.expr) -> str:
         """The dotted name that a global, or an attribute of one, is expected to stand for."""

@@ -2,6 +2,7 @@
 
 import ast
 from itertools import combinations
+from keyword import iskeyword
 from typing import NamedTuple
 
 from cellopt.analysis.entry import MOST_ARGUMENTS, Argument, Literal, Pack, Plan, packs, plan, rejects
@@ -115,7 +116,7 @@ def _arguments(
     written = scope.arguments
     taken = {*scope.variables, *scope.globals, *(variable.name for variable in scope.free)}
     if any(
-        key in taken and key != variable.name or key[:2] == "__" or not key.isidentifier()
+        key in taken and key != variable.name or key[:2] == "__" or not key.isidentifier() or iskeyword(key)
         for key, variable in keywords.items()
     ):
         return None

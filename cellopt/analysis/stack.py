@@ -18,6 +18,7 @@ METHODS = frozenset(
     "debug info warning error exception critical fatal log success trace query evaluate sql eval".split()
 )
 INSPECT = frozenset("inspect.stack inspect.trace".split())
+FAR_SIGHTED = WALKERS | FUNCTIONS
 SUSPECTS = WALKERS | BUILTINS | FUNCTIONS | METHODS | {"stack"}
 KEYWORDS = WALKERS & {"stacklevel", "stack_info", "skip_file_prefixes"}
 MATHS = ("math", "cmath", "numpy", "mpmath")
@@ -62,7 +63,7 @@ class StackReaders:
             return "_getframe"
         calls = {node.func: node for node in nodes if type(node) is ast.Call}
         found = [name for node in nodes if (name := self._reader(node, calls.get(node)))]  # type: ignore[call-overload]
-        return min(found, key=lambda name: name not in WALKERS, default="")
+        return min(found, key=lambda name: name not in FAR_SIGHTED, default="")
 
     def _reader(self, node: ast.AST, call: ast.Call | None) -> str:
         if type(node) is ast.Name:
@@ -100,9 +101,9 @@ class StackReaders:
         found: dict[Definition, str] = {}
         pending = []
         for function in self.module.functions:
-            may_count = not function.classes or not WALKERS.isdisjoint(function.names) or self._has_keywords
+            may_count = not function.classes or not FAR_SIGHTED.isdisjoint(function.names) or self._has_keywords
             if may_count and callable_as(function) in users and (name := self._direct(function)):
-                if not function.classes or name in WALKERS:
+                if not function.classes or name in FAR_SIGHTED:
                     pending.append(function)
         for reader in pending:
             for user in users.pop(callable_as(reader), ()):

@@ -83,6 +83,8 @@ class Walker:
 
     def block(self, nodes: Sequence[ast.AST]) -> None:
         for node in nodes:
+            if self.bound == UNREACHABLE and self.jumps:
+                raise limits.Declined(f"line {getattr(node, 'lineno', 0)} can never run")
             self.mark(node)
             self.visit(node)
 
@@ -233,6 +235,8 @@ class Walker:
             self.each(pair)
 
     def visit_BoolOp(self, node: ast.BoolOp) -> None:
+        if versions.THREADED_TESTS_ESCAPE_HANDLERS and any(_ends_in(part, type(node.op)) for part in node.values[:-1]):
+            self.needs_frame("this Python miscompiles its nested `and` or `or` inside a `try`")
         self.visit(node.values[0])
         self.maybe(node.values[1:])
 
@@ -489,6 +493,14 @@ class Walker:
         scope.size = whole.end - whole.start
         self.scope, self.bound, self.region, self.guarded, self.handling, self.jumps = outer
         return scope
+
+
+def _ends_in(node: ast.expr, operator: type) -> bool:
+    if isinstance(node, ast.IfExp):
+        return _ends_in(node.body, operator) or _ends_in(node.orelse, operator)
+    return isinstance(node, ast.BoolOp) and (
+        type(node.op) is operator or any(_ends_in(part, operator) for part in node.values)
+    )
 
 
 def results(node: Comprehension) -> list[ast.expr]:

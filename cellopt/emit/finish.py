@@ -7,7 +7,7 @@ from types import CodeType
 from typing import Any
 
 from cellopt import markers
-from cellopt.analysis.module import nested_code
+from cellopt.analysis.module import constant_key, nested_code
 from cellopt.emit.assembler import NOP, Assembly, Position, line_table
 from cellopt.rewrite.state import Frame, Job, Unit
 
@@ -21,7 +21,7 @@ class Finisher:
         self.plain = plain
         # Equal constants of a module are one object, and stay so.
         self.constants = {
-            _key(constant): constant
+            constant_key(constant): constant
             for code in nested_code(plain)
             for constant in code.co_consts
             if type(constant) in SHARED_KINDS
@@ -64,7 +64,7 @@ class Finisher:
             return self.nested(value)
         if type(value) is str and value == markers.TABLE:
             return table
-        return self.constants.get(_key(value), value) if type(value) in SHARED_KINDS else value
+        return self.constants.get(constant_key(value), value) if type(value) in SHARED_KINDS else value
 
     def reassemble(self, code: CodeType, unit: Unit | None, first_line: int, fields: dict[str, Any]) -> bytes:
         assembly = Assembly(code)
@@ -102,10 +102,6 @@ class Finisher:
         frame = self.job.tags[line // stride].frame
         written = line % stride, max((end_line or line) % stride, line % stride), column, end_column
         return written, frame if frame and frame.unit is unit else None
-
-
-def _key(constant: Any) -> bytes:
-    return marshal.dumps(constant, 2)
 
 
 def _has_markers(code: CodeType) -> bool:

@@ -8,11 +8,14 @@ from cellopt.limits import Declined
 from cellopt.quiet import compile_quietly
 
 
-def compile_function(node: ast.stmt, function: Definition, level: int) -> CodeType:
+def compile_function(node: ast.stmt, function: Definition, names: set[str], level: int) -> CodeType:
+    """`names` holds those that `node` uses."""
     plain, module = function.code, function.module
+    if function.scope.holds_class and plain.co_qualname != ".".join([*function.classes, plain.co_name]):
+        raise Declined("it is declared global in a class, and the classes inside it would get other names")
     lines = []
     # A call of an imported name's attribute is not compiled as a method call, and has another position.
-    if imported := sorted(module.imports.keys() & function.names):
+    if imported := sorted(module.imports.keys() & names):
         lines.append("import " + ", ".join(imported))
     depth = 0
     if type_parameters := [name for name in plain.co_freevars if name != "__class__"]:

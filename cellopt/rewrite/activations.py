@@ -96,6 +96,7 @@ def enter(
         inner.frame = inner.frame if inner.frame and inner.frame.unit is unit else None
     else:
         job.fuel -= scope.size
+        job.names_used |= scope.globals
         inner.inlining = (*cx.inlining, scope)
         unit.globals |= scope.declared_global
     if scope.has_frame and not is_model:

@@ -50,7 +50,7 @@ def _seen_from_inside(local: Local, is_final: bool) -> Local:
 
 def _is_cold(cx: Cursor, variable: Variable) -> bool:
     owner = cx.activation.owner(variable)
-    if not (cx.job.enabled("sink") and cx.inlines and owner.scope and owner.point):
+    if not (cx.job.enabled("sink") and cx.inlines and owner.scope and owner.point) or cx.job.module.writes_cells:
         return False
     return is_cold(owner.scope, entry_point(owner.scope), owner.point)
 

@@ -110,7 +110,7 @@ def _is_integer(node: ast.expr | None) -> bool:
 def _sum(cx: Cursor, node: ast.Call, application: Application, stream: Stream, site: Place) -> ast.expr | None:
     start, items, element = application.argument("start"), application.argument("items"), _element(stream)
     assert items
-    starts_small = not start or _is_integer(start)
+    starts_small = not start or isinstance(start, ast.Constant) and type(start.value) is int and _is_integer(start)
     is_float = isinstance(start, ast.Constant) and type(start.value) is float
     is_plain = not versions.SUM_IS_COMPENSATED and (starts_small or is_float) or starts_small and _is_integer(element)
     if is_plain or isinstance(start, ast.List | ast.Tuple):

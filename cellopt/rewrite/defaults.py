@@ -19,7 +19,12 @@ def _key_function(cx: Cursor, node: ast.expr | None) -> Closure | None:
         return None
     scope, written = closure.scope, closure.scope.arguments
     takes_one = len(written.posonlyargs + written.args) == 1 and not (written.kwonlyargs or written.defaults)
-    if not takes_one or not lift.can_take_more(scope) or not all(map(closure.home.is_bound, scope.free)):
+    if (
+        not takes_one
+        or scope.is_async
+        or not lift.can_take_more(scope)
+        or not all(map(closure.home.is_bound, scope.free))
+    ):
         return None
     return closure if any(variable.steady and not variable.pinned for variable in scope.free) else None
 

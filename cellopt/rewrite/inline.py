@@ -8,10 +8,9 @@ while text[position] == " ":
 """
 
 import ast
-import marshal
 
 from cellopt.analysis import arguments, entry
-from cellopt.analysis.module import Definition
+from cellopt.analysis.module import Definition, constant_key
 from cellopt.analysis.scopes import Scope
 from cellopt.limits import Declined
 from cellopt.rewrite import activations, guards, lift, nodes, passing, slots
@@ -126,11 +125,9 @@ def _defaults_path(cx: Cursor, scope: Scope) -> tuple[int] | None:
     """Literal defaults are one constant of the module, which the function holds until they are replaced."""
     if not all(isinstance(default, ast.Constant) for default in scope.arguments.defaults):
         return None
-    key = marshal.dumps(tuple(map(ast.literal_eval, scope.arguments.defaults)), 2)
+    key = constant_key(tuple(map(ast.literal_eval, scope.arguments.defaults)))
     constants = enumerate(cx.job.module.code.co_consts)
-    return next(
-        ((index,) for index, value in constants if type(value) is tuple and marshal.dumps(value, 2) == key), None
-    )
+    return next(((index,) for index, value in constants if type(value) is tuple and constant_key(value) == key), None)
 
 
 def _module_callee(cx: Cursor, node: ast.Call) -> Callee | None:

@@ -31,11 +31,13 @@ SIMPLE = (
 def why_not(cx: Cursor, scope: Scope, variable: Variable | None) -> str:
     if not cx.job.enabled("lift") or variable is None:
         return "it is not lifted"
-    if not can_take_more(scope):
+    facts = scope.facts
+    is_awaited = all(isinstance(facts.parent[facts.parent[load]], ast.Await) for load in variable.loads)
+    if not can_take_more(scope) or scope.is_async and not is_awaited:
         return "it cannot take more arguments"
     if not scope.free:
         return "it captures nothing"
-    start, facts = entry_point(variable.scope), scope.facts
+    start = entry_point(variable.scope)
     is_repeated = any(
         facts.user[load].is_comprehension
         or facts.user[load] is variable.scope
@@ -48,9 +50,9 @@ def why_not(cx: Cursor, scope: Scope, variable: Variable | None) -> str:
 
 
 def can_take_more(scope: Scope) -> bool:
-    """A generator or a coroutine escapes, and so keeps its cells."""
+    """A generator escapes, or runs in turns with its owner, and so keeps its cells."""
     packs = scope.arguments.vararg or scope.arguments.kwarg
-    is_plain = not (scope.is_generator or scope.is_async or packs or scope.has_private_names or scope.holds_class)
+    is_plain = not (scope.is_generator or packs or scope.has_private_names or scope.holds_class)
     return is_plain and all(variable.name != "__class__" for variable in scope.free)
 
 

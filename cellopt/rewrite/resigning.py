@@ -58,7 +58,7 @@ def _edit(scope: Scope, calls: Calls) -> str:
     if (real := signature(scope)) and real.plan.builtins.isdisjoint(calls.module.assigned):
         at = nodes.place_of(node.body[has_docstring(node)])
         steps = [nodes.assign(name, value, at) for name, value in real.assignments.items()]
-        node.args, node.body[has_docstring(node) : real.plan.resume] = real.arguments, steps
+        node.args, node.body[has_docstring(node) : real.plan.resume] = real.arguments, steps or [ast.Pass(**at)]
         return f"it gets real parameters: {scope.name}({ast.unparse(node.args)})"
     if choice := wrappers.specialised(scope):
         for _, body in ast.iter_fields(scope.facts.parent[node]):

@@ -174,6 +174,7 @@ class Job:
         self.captures: dict[Variable, dict[Scope, bool]] = {}  # real closures, and whether each has its own cell
         self.decisions: dict[tuple[ast.AST, str], Decision] = {}
         self.reasons: dict[ast.AST, str] = {}  # why a pass let a closure be, for when it is made
+        self.names_used = scope.globals.union(*(inner.variables for inner in scope.descendants()))
         self.names = 0
 
     def enabled(self, rewrite: str) -> bool:

@@ -52,7 +52,8 @@ def function_body(cx: Cursor, start: int = 0) -> list[ast.stmt]:
         cx.out[first:end] = [wrap(cx, cx.out[first:end], temps, BELOW, bool(unit.generators), at)]
     is_written = cx.facts.point.__contains__
     body = dead.tidy(exits.resolve(cx.out, cx.job.fresh, is_written), cx, is_written)
-    return head + _declarations(cx) + body or [ast.Pass(**at)]
+    is_text = isinstance(next(iter(body), None), ast.Expr)  # it must not become a docstring
+    return (head or [ast.Pass(**at)] * (is_text or not body)) + _declarations(cx) + body
 
 
 def _declarations(cx: Cursor) -> list[ast.stmt]:

@@ -5,12 +5,13 @@ from marshal import loads
 from sys import _getframe, exc_info
 
 from cellopt.runtime import positions
+from cellopt.runtime.helpers import Site
 from cellopt.runtime.originals import TYPE, by_value, original
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from types import FrameType
+    from types import CodeType
     from typing import Any
 
 # How far to go with the handler's own frame, when that is an inlined one.
@@ -32,69 +33,84 @@ def _traceback_type() -> "Any":
 
 STUB = _stub.__code__
 Function, Traceback, Bytes = TYPE(_stub), _traceback_type(), TYPE(b"")
-Stop, Converted = original("StopIteration"), original("RuntimeError")
+Stop, Converted, Closing = original("StopIteration"), original("RuntimeError"), original("GeneratorExit")
 set_traceback = original("BaseException").with_traceback
 entries = by_value(positions.entries)
+PLANS = Site()  # by all that decides them; a copy in another process starts empty
 
 
 @by_value
-def position_at(frame: "FrameType", offset: int) -> "Any":
-    return islice(frame.f_code.co_positions(), offset // 2, None).__next__()
+def position_at(code: "CodeType", offset: int) -> "Any":
+    return islice(code.co_positions(), offset // 2, None).__next__()
 
 
 @by_value
-def stand_in(frame: "FrameType", offset: int, names: "tuple[str, str, int]", below: "Any") -> "Any":
-    """The entry of an inlined function: a generator that never starts, with all of its code at one position."""
+def stand_in(code: "CodeType", offset: int, names: "tuple[str, str, int]") -> "tuple[CodeType, int]":
+    """For the entry of an inlined function: a generator that never starts, with all of its code at one position."""
     name, qualname, first_line = names
-    position = position_at(frame, offset)
-    code = STUB.replace(
+    position = position_at(code, offset)
+    stub = STUB.replace(
         co_name=name,
         co_qualname=qualname,
-        co_filename=frame.f_code.co_filename,
+        co_filename=code.co_filename,
         co_firstlineno=first_line,
         co_linetable=Bytes(entries(STUB.co_code.__len__() // 2, first_line, position)),
     )
-    return Traceback(below, Function(code, frame.f_globals)().gi_frame, 0, position[0] or first_line)
+    return stub, position[0] or first_line
+
+
+@by_value
+def plan(code: "CodeType", table: bytes, offset: "int | None", own: int, mode: int) -> "Any":
+    """The inlined frames that an error at `offset` passes, innermost first, and the real frame's offset and line."""
+    spans, inlined = loads(table)
+    tag = own if offset is None else 0
+    for start, spanned in spans:
+        if offset is not None and start <= offset:
+            tag = spanned
+    steps = []
+    while tag and (tag != own or mode):
+        caller, call_offset, names, kind = inlined[tag]
+        stub, line = (None, 0) if offset is None else stand_in(code, offset, names)
+        if tag == own and mode == ENTER:
+            return [*steps, (stub, line, "")], None, 0
+        steps.append((stub, line, kind))
+        is_done, offset, tag = tag == own, call_offset, caller
+        if is_done:
+            break
+    return steps, offset, 0 if offset is None else position_at(code, offset)[0] or code.co_firstlineno
 
 
 @by_value
 def restore(table: bytes, own: int, mode: int) -> None:
     """Replace the newest entry, the caller's, by one for each inlined frame out to `own`."""
-    frame = _getframe(1)
-    _, error, newest = exc_info()
-    spans, inlined = loads(table)
-    below: Any = newest
-    offset, tag = None, own
-    if newest is not None and newest.tb_frame is frame:
-        below, offset, tag = newest.tb_next, newest.tb_lasti, 0
-        for start, spanned in spans:
-            if start <= offset:
-                tag = spanned
+    frame: Any = _getframe(1)
+    error: Any
+    _, error, below = exc_info()
+    offset = None
+    if below is not None and below.tb_frame is frame:
+        below, offset = below.tb_next, below.tb_lasti
     elif mode != LEAVE:
         return
-    raised = error
-    while tag and (tag != own or mode):
-        caller, call_offset, names, kind = inlined[tag]
-        if offset is not None:
-            below = stand_in(frame, offset, names, below)
-        if tag == own and mode == ENTER:
-            offset = None
-            break
+    code = frame.f_code
+    key = table, code.co_linetable, code.co_firstlineno, code.co_filename, offset, own, mode
+    plans = PLANS.value or PLANS.keep({None: None}, None)
+    steps, offset, line = plans.get(key) or plans.setdefault(key, plan(code, table, offset, own, mode))
+    if not steps:
+        return
+    raised, is_closing = error, below is None and TYPE(error) is Closing
+    for stub, stub_line, kind in steps:
+        if stub and not (is_closing and kind == "coroutine"):  # closing raises anew in each coroutine
+            below = Traceback(below, Function(stub, frame.f_globals)().gi_frame, 0, stub_line)
         if kind and Stop in TYPE(raised).__mro__:
             set_traceback(raised, below)
             raised, below = Converted(kind + " raised StopIteration"), None
             raised.__cause__ = error
-        mode = BELOW if tag == own else mode
-        own = caller if tag == own else own
-        offset, tag = call_offset, caller
-    if offset is not None:
-        below = Traceback(below, frame, offset, position_at(frame, offset)[0] or frame.f_lineno)
-    set_traceback(raised, below)
+    set_traceback(raised, below if offset is None else Traceback(below, frame, offset, line))
     if raised is not error:
         try:
-            raise raised  # type: ignore[misc]
+            raise raised
         finally:
-            raised = error = below = newest = frame = None  # type: ignore[assignment]  # no cycle through this frame
+            raised = error = below = frame = None  # no cycle through this frame
 
 
 @by_value
