@@ -76,6 +76,8 @@ class Calls:
         return self._called[scope]
 
     def _targets(self, scope: Scope) -> Iterator[tuple[ast.AST, Target]]:
+        if scope.holds_class:
+            yield scope.node, False
         for inner in _same_body(scope):
             for call in inner.calls:
                 for target in self.call_targets(call, inner):

@@ -9,6 +9,7 @@ from cellopt.analysis.captures import is_literal
 from cellopt.analysis.scopes import Scope, Variable, has_docstring
 
 MOST_ARGUMENTS = 8
+ALL_KEYWORDS = "<all>"  # the question of how many keywords there are
 COMPARISONS: dict[type, Callable[[Any, Any], bool]] = {
     ast.Eq: operator.eq,
     ast.NotEq: operator.ne,
@@ -51,6 +52,7 @@ class Plan(NamedTuple):
     steps: int  # how much work it replaces: one for an index or a test, two for a call
     needed: frozenset[Variable]  # the packs that later statements use
     reads_keywords: bool
+    questions: frozenset[int | str]  # the numbers and keywords that it compares its arguments with
 
 
 class Unknown(Exception):
@@ -102,6 +104,7 @@ def plan(scope: Scope, count: int | None, keywords: Sequence[str] | None) -> Pla
         run.steps,
         frozenset(needed),
         keywords is not None and packs(scope)[1] is not None,
+        frozenset(run.questions),
     )
 
 
@@ -135,6 +138,7 @@ class _Run:
         self.scope = scope
         self.values: dict[Variable, Value] = {}
         self.builtins: set[str] = set()
+        self.questions: set[int | str] = set()
         self.steps = 0
         args, kwargs = packs(scope)
         if args and count is not None and args.steady:
@@ -203,6 +207,8 @@ class _Run:
         value = self.value(node)
         if not isinstance(value, Literal) or type(value.value) not in kinds:
             raise Unknown
+        if not isinstance(node, ast.Call):
+            self.questions.update(value.value if type(value.value) is tuple else [value.value])
         return value.value
 
     def pack(self, node: ast.expr, *kinds: type) -> Pack:
@@ -239,7 +245,9 @@ class _Run:
                 self.builtins.add(name)
                 self.steps += 1
                 if name == "len":
-                    return Literal(len(self.pack(operand, tuple, list, dict).items))
+                    measured = self.pack(operand, tuple, list, dict)
+                    self.questions.update([ALL_KEYWORDS] if measured.kind is dict else [])
+                    return Literal(len(measured.items))
                 return Pack(list, self.pack(operand, tuple, list).items)
             case ast.Call(ast.Attribute(ast.Name() as source, "pop" | "get" as method), operands, []):
                 return self.method(self.pack(source, list, dict), method, operands)

@@ -5,7 +5,8 @@ import io
 import re
 import tokenize
 
-from cellopt.analysis.module import Definition, Module
+from cellopt import markers
+from cellopt.analysis.module import Definition, Module, nested_code
 
 SKIP = re.compile(r"#\s*cellopt:\s*skip\b")
 # These read the bytecode or the closure of functions that they are handed, with or without a decorator.
@@ -20,6 +21,14 @@ class Exclusions:
         self.skipped: set[Definition] = set()
         for package in module.packages & COMPILERS:
             self.everything = f"the module imports {package}, which compiles functions itself"
+        if "cellopt" in module.source and any(
+            isinstance(constant, str) and constant.startswith((markers.LINK, markers.TABLE))
+            for function in module.functions
+            if (function.line, function.column) not in module.edited
+            for code in nested_code(function.code)
+            for constant in code.co_consts
+        ):
+            self.everything = "the module holds a string that optimized code reserves"
         if SKIP.search(module.source):
             self._read_comments()
 

@@ -10,7 +10,7 @@ from cellopt.analysis.scopes import Scope, Variable, parameters
 
 MANY = MOST_ARGUMENTS + 1
 OTHER = "<other>"  # a keyword that no entry mentions
-MOST_KEYWORDS = 6
+MOST_KEYWORDS = 5
 
 Values = dict[Variable, Argument | Literal]
 
@@ -25,31 +25,43 @@ def signature(scope: Scope) -> Signature | None:
     """None unless every valid call does no more than name its arguments and give them literal defaults."""
     args, kwargs = packs(scope)
     counts = [count for count in (range(MANY + 1) if args else [0]) if not rejects(scope, count, ())]
-    fewest, most = (plan(scope, count, ()) for count in (counts[0], counts[-1])) if counts else (None, None)
-    if not fewest or not most or len(counts) != counts[-1] - counts[0] + 1 or _counts_far(scope, most):
+    plain = [found for count in counts if (found := plan(scope, count, ()))]
+    if not counts or not len(plain) == len(counts) == counts[-1] - counts[0] + 1:
         return None
+    most = plain[-1]
     named = {value.key: variable for variable, value in _values(most).items() if isinstance(value, Argument)}
     if named.keys() != set(range(len(named))) or counts[-1] not in (len(named), MANY):
         return None
     positional = [named[index] for index in range(len(named))]
-    defaults = {variable: value for variable, value in _values(fewest).items() if isinstance(value, Literal)}
-    keywords = _keywords(scope, most, counts[-1]) if kwargs else {}
+    defaults = {variable: value for variable, value in _values(plain[0]).items() if isinstance(value, Literal)}
+    asked = sorted({key for found in plain for key in found.questions if isinstance(key, str)})
+    keywords = {key: taker for key in asked if (taker := _taker(scope, counts[-1], key))}
     takes_others = bool(kwargs) and not rejects(scope, counts[-1], [OTHER])
-    if keywords is None or len(keywords) > MOST_KEYWORDS or not (positional or keywords):
+    if len(keywords) != len(asked) or len(keywords) > MOST_KEYWORDS or not (positional or keywords):
         return None
 
     def amounts(count: int, given: tuple[str, ...]) -> bool:
-        found = plan(scope, count, [*given, OTHER] if takes_others and count == counts[0] and given else given)
-        expected: Values = {**defaults, **{keywords[key]: Argument(key) for key in given}}
+        """The entry tells calls apart only by its questions, so this one stands for all that are like it."""
+        if OTHER in given and not takes_others:
+            return rejects(scope, count, given)
+        found = plan(scope, count, given)
+        expected: Values = {**defaults, **{keywords[key]: Argument(key) for key in given if key != OTHER}}
         expected.update({variable: Argument(index) for index, variable in enumerate(positional[:count])})
         if not found or found.resume != most.resume or found.needed - ({kwargs} if takes_others else set()):
+            return False
+        if not all(question in keywords or question in range(-1, MOST_ARGUMENTS) for question in found.questions):
             return False
         left = found.values[kwargs] if kwargs and kwargs in found.needed else None
         is_emptied = not isinstance(left, Pack) or {item.key for item in left.items} <= {OTHER}
         return is_emptied and _fingerprint(_values(found)) == _fingerprint(expected)
 
-    subsets = [given for size in range(len(keywords) + 1) for given in combinations(keywords, size)]
+    choices = [*keywords, OTHER] if kwargs else []
+    subsets = [given for size in range(len(choices) + 1) for given in combinations(choices, size)]
     if not all(amounts(count, given) for count in counts for given in subsets):
+        return None
+    if not all(
+        rejects(scope, count, given) for count in range(MANY + 1) if args and count not in counts for given in subsets
+    ):
         return None
     arguments = _arguments(scope, positional, keywords, defaults, counts[-1] == MANY, takes_others)
     assignments: dict[str, ast.expr] = {
@@ -70,39 +82,11 @@ def _fingerprint(values: Values) -> dict[Variable, str]:
     return {variable: repr(value) for variable, value in values.items()}
 
 
-def _entry_nodes(scope: Scope, found: Plan) -> list[ast.AST]:
-    return [node for statement in scope.node.body[: found.resume] for node in ast.walk(statement)]  # type: ignore[attr-defined]
-
-
-def _counts_far(scope: Scope, found: Plan) -> bool:
-    """It tells apart calls with more arguments than are tried."""
-    tests = (node for node in _entry_nodes(scope, found) if isinstance(node, ast.Compare))
-    numbers = (getattr(node, "value", 0) for test in tests for node in ast.walk(test))
-    return any(isinstance(number, int) and number > MOST_ARGUMENTS for number in numbers)
-
-
-def _keywords(scope: Scope, most: Plan, count: int) -> dict[str, Variable] | None:
-    """The variable that each keyword ends up in. None if some keyword does something else."""
-
-    def outcome(key: str) -> object:
-        found = plan(scope, count, [key])
-        return found and (found.resume, _fingerprint(_values(found))) or rejects(scope, count, [key])
-
-    keywords, other = {}, outcome(OTHER)
-    if other not in (True, (most.resume, _fingerprint(_values(most)))):
-        return None
-    for node in _entry_nodes(scope, most):
-        if isinstance(node, ast.Constant) and isinstance(key := node.value, str) and outcome(key) != other:
-            found = plan(scope, count, [key])
-            takers = (
-                [variable for variable, value in _values(found).items() if repr(value) == repr(Argument(key))]
-                if found
-                else []
-            )
-            if not takers:
-                return None
-            keywords[key] = takers[0]
-    return keywords
+def _taker(scope: Scope, count: int, key: str) -> Variable | None:
+    """The variable that a keyword ends up in."""
+    found = plan(scope, count, [key])
+    values = _values(found) if found else {}
+    return next((variable for variable, value in values.items() if repr(value) == repr(Argument(key))), None)
 
 
 def _arguments(

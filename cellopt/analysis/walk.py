@@ -210,6 +210,8 @@ class Walker:
         for inner in ast.walk(node) if node else ():
             if isinstance(inner, ast.NamedExpr | ast.Yield | ast.YieldFrom) and not isinstance(node, ast.stmt):
                 raise limits.Declined("an annotation or a class header assigns or yields")
+            if isinstance(inner, ast.Constant):
+                self.visit_Constant(inner)
             rebinds = isinstance(inner, ast.Nonlocal)
             for written in getattr(inner, "names", ()) if rebinds else [inner.id] if type(inner) is ast.Name else ():
                 if isinstance(node, ast.ClassDef) and written[:2] == "__" != written[-2:]:

@@ -45,7 +45,7 @@ class Finisher:
         table = b""
         if len(tags) > 1 or first_line != code.co_firstlineno % self.job.stride or _has_markers(code):
             table = self.reassemble(code, unit, first_line, fields)
-        names = _visible_names(code, fields["co_varnames"], fields["co_cellvars"])
+        names = _visible_names(code, unit, fields["co_varnames"] + fields["co_cellvars"])
         for field in ("co_varnames", "co_cellvars"):
             fields[field] = tuple(names[name] for name in fields[field])
         return code.replace(
@@ -110,12 +110,13 @@ def _has_markers(code: CodeType) -> bool:
     )
 
 
-def _visible_names(code: CodeType, variables: tuple[str, ...], cells: tuple[str, ...]) -> dict[str, str]:
-    """An added parameter is named as written. A temporary gets a name that "Did you mean" will not suggest."""
-    names = {name: name for name in variables + cells}
+def _visible_names(code: CodeType, unit: Unit | None, variables: tuple[str, ...]) -> dict[str, str]:
+    """A parameter in place of a cell is named as written. A temporary gets a name that no lookup or hint will find."""
+    names = {name: name for name in variables}
+    captured = {variable.name for variable in unit.scope.free} if unit else set()
     for index, name in enumerate(list(names)):
         written = SUFFIX.sub("", name)
         if written and written != name:
-            is_parameter = index < code.co_argcount and written not in names.values()
-            names[name] = written if is_parameter else f"<{index}>"
+            is_captured = index < code.co_argcount and written in captured and written not in names.values()
+            names[name] = written if is_captured else f"<{index}>"
     return names

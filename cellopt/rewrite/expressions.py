@@ -214,7 +214,7 @@ def written_call(cx: Cursor, node: ast.Call) -> ast.expr:
     return ast.Call(values[0], values[1 : len(node.args) + 1], words, **at)
 
 
-def _suspend(cx: Cursor, node: ast.Yield | ast.Await) -> ast.expr:
+def _suspend(cx: Cursor, node: ast.Yield | ast.YieldFrom | ast.Await) -> ast.expr:
     """A frame may stay suspended for good, so it first lets go of what computing the value took."""
     own = cx.but(temps=[])
     value = node.value and expr(own, node.value)
@@ -246,5 +246,6 @@ LOWERINGS: dict[type, Callable[[Cursor, Any], Any]] = {
     ast.Call: written_call,
     ast.NamedExpr: _walrus,
     ast.Yield: _suspend,
+    ast.YieldFrom: _suspend,
     ast.Await: _suspend,
 }

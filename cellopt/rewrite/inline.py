@@ -43,6 +43,8 @@ class Callee:
     def obstacle(self, cx: Cursor) -> str:
         if reason := obstacle(cx, self.scope, self.home):
             return reason
+        if self.closure and _is_mutually_recursive(self.closure):
+            return "it is recursive through other functions"
         if isinstance(self.scope.node, ast.Lambda):
             return ""
         calls = cx.job.calls
@@ -94,6 +96,12 @@ class Callee:
     @property
     def start(self) -> int:
         return self.plan.resume if self.plan else 0
+
+
+def _is_mutually_recursive(closure: Closure) -> bool:
+    """Copies of such a cycle would use up the budget that its small helpers need."""
+    users = (closure.home.lookup(variable) for variable in lift.reach(closure) if variable is not closure.variable)
+    return any(isinstance(user, Closure) and closure.variable in user.scope.free for user in users)
 
 
 def _is_unchanged(cx: Cursor, callee: Callee) -> list[ast.expr]:
@@ -158,6 +166,11 @@ def _module_callee(cx: Cursor, node: ast.Call) -> Callee | None:
     reason = job.shared.excluded(definition) or callee.obstacle(cx)
     if match.defaulted and (set(match.defaulted) & set(scope.arguments.kwonlyargs) or not _defaults_path(cx, scope)):
         reason = reason or "its defaults cannot be guarded"
+    is_importable = (
+        cx.unit is job.root and isinstance(cx.unit.scope.node, ast.stmt) and not cx.unit.scope.node.decorator_list
+    )  # type: ignore[attr-defined]
+    if not is_importable and not scope.globals.isdisjoint(job.module.assigned):
+        reason = reason or "cloudpickle would ship the globals that it uses along with its caller"
     if reason:
         cx.decide(node, "function", "inline", False, f"`{scope.name}` is not inlined: {reason}")
     return None if reason else callee
@@ -189,6 +202,9 @@ def _expand(cx: Cursor, node: ast.expr, callee: Callee) -> ast.expr:
         value = activations.evaluate(callee.enter(cx, callee.bind(cx), at), callee.start)
         is_used_as_is = isinstance(cx.facts.parent[node], ast.Assign | ast.Return | ast.Expr)
         return value if is_used_as_is else cx.opaque(value, at)
+
+    if tests and callee.closure and not callee.plan:  # the guard fails only once the function has been made
+        cx = cx.but(substitutes=cx.substitutes | {callee.node.func: callee.closure.holder().read(cx, at)})
 
     def fast(inner: Cursor, destination: Destination) -> None:
         activations.run(callee.enter(inner, callee.bind(inner), at), destination, callee.start)

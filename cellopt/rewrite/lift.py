@@ -8,7 +8,7 @@ def visit(node):                def visit(node, visit, found):
 import ast
 
 from cellopt.analysis import arguments
-from cellopt.analysis.captures import entry_point, in_loop_since
+from cellopt.analysis.captures import definition, entry_point, in_loop_since
 from cellopt.analysis.scopes import Function, Scope, Variable, has_docstring
 from cellopt.rewrite import closures, nodes, units
 from cellopt.rewrite.activations import Bindings, enter, quietly
@@ -44,7 +44,8 @@ def why_not(cx: Cursor, scope: Scope, variable: Variable | None) -> str:
         and in_loop_since(start, facts.point[load])
         for load in variable.loads
     )
-    if is_repeated and variable not in scope.free and len(scope.free) > 2:
+    calls_siblings = any(isinstance(definition(other), Function) for other in scope.free)
+    if is_repeated and not calls_siblings and len(scope.free) > 2:
         return "it is called in a loop, where passing its captured values would cost more than their cells"
     return ""
 
@@ -56,7 +57,7 @@ def can_take_more(scope: Scope) -> bool:
     return is_plain and all(variable.name != "__class__" for variable in scope.free)
 
 
-def _reach(closure: Closure) -> list[Variable]:
+def reach(closure: Closure) -> list[Variable]:
     """The outer variables that it uses, itself or through the local functions that it calls."""
     found = dict(closure.scope.free)
     pending = list(found)
@@ -71,7 +72,7 @@ def _reach(closure: Closure) -> list[Variable]:
 def _passed(closure: Closure) -> list[tuple[Variable, Local]]:
     """The extra arguments."""
     passed: list[tuple[Variable, Local]] = []
-    for variable in _reach(closure):
+    for variable in reach(closure):
         binding = closure.home.lookup(variable)
         if isinstance(binding, Closure) and binding.variable is variable and binding.lifted:
             passed.append((variable, binding.lifted))
@@ -96,7 +97,7 @@ def emit_function(cx: Cursor, closure: Closure, holder: Local, as_defaults: bool
     parameters = {
         variable: Local(job.fresh(variable.name), unit, variable=variable) for variable, _ in _passed(closure)
     }
-    for variable in _reach(closure):
+    for variable in reach(closure):
         binding = cx.lookup(variable)
         if isinstance(binding, Closure) and binding.variable is variable:
             binding.is_sealed = True
@@ -120,7 +121,7 @@ def emit_function(cx: Cursor, closure: Closure, holder: Local, as_defaults: bool
 
 
 def _values(cx: Cursor, closure: Closure, at: Place) -> list[ast.expr]:
-    for variable in _reach(closure):
+    for variable in reach(closure):
         if not closure.home.is_bound(variable):
             cx.job.keep(closure.scope.node, f"`{variable.name}` may be unbound, and the error would change")
     return [nodes.name(local.name, at) for _, local in _passed(closure)]

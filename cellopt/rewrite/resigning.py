@@ -53,6 +53,9 @@ def resign(module: Module, excluded: Callable[[Definition], str], level: int) ->
 def _edit(scope: Scope, calls: Calls) -> str:
     node = scope.node
     assert isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+    annotations = (pack.annotation for pack in (node.args.vararg, node.args.kwarg) if pack and pack.annotation)
+    if any(isinstance(part, ast.Call) for annotation in annotations for part in ast.walk(annotation)):
+        return ""
     if any(calls.is_visible(pack, scope) and pack.loads for pack in packs(scope) if pack):
         return ""
     if (real := signature(scope)) and real.plan.builtins.isdisjoint(calls.module.assigned):

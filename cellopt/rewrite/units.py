@@ -52,7 +52,9 @@ def function_body(cx: Cursor, start: int = 0) -> list[ast.stmt]:
         cx.out[first:end] = [wrap(cx, cx.out[first:end], temps, BELOW, bool(unit.generators), at)]
     is_written = cx.facts.point.__contains__
     body = dead.tidy(exits.resolve(cx.out, cx.job.fresh, is_written), cx, is_written)
-    is_text = isinstance(next(iter(body), None), ast.Expr)  # it must not become a docstring
+    is_text = (
+        bool(body) and isinstance(body[0], ast.Expr) and isinstance(body[0].value, ast.Constant)
+    )  # it must not become a docstring
     return (head or [ast.Pass(**at)] * (is_text or not body)) + _declarations(cx) + body
 
 

@@ -45,28 +45,27 @@ def specialised(scope: Scope) -> ast.stmt | None:
     if len(shapes) != 1 or not isinstance(node, ast.stmt):
         return None
     [(target, leading)] = shapes
-    if (
-        not target
-        or target.scope is not scope.parent
-        or target.pinned
-        or not is_final(target, capture_point(target, scope))
-    ):
+    if not target or target.scope is not scope.parent or target.pinned:
         return None
-    at, own = (
-        nodes.place_of(node),
-        tuple(parameter.arg for parameter in scope.arguments.posonlyargs + scope.arguments.args),
-    )
-    facts: list[ast.expr] = [nodes.name(target.name, at), nodes.constant(leading, at), nodes.constant(own, at)]
+    if not is_final(target, capture_point(target, scope)):
+        return None
+    at, written = nodes.place_of(node), scope.arguments
+    unpacked = [pack.name for pack in packs(scope) if pack]
+    # A parameter must not get the name of another slot, or the two would be merged.
+    slots = {name for inner in scope.descendants() for name in inner.variables} | {each.name for each in scope.free}
+    reserved = nodes.constant(tuple(sorted(slots.difference(unpacked))), at)
+    facts: list[ast.expr] = [nodes.name(target.name, at), nodes.constant(leading, at)]
+    naming = nodes.call("named_like", [*facts, nodes.constant(len(written.posonlyargs + written.args), at)], at)
     cases = [
-        ast.match_case(ast.MatchValue(nodes.constant(arity, at), **at), None, [_variant(node, calls, arity, facts)])
+        ast.match_case(ast.MatchValue(nodes.constant(arity, at), **at), None, [_variant(node, calls, arity, naming)])
         for arity in range(MOST_ARITY + 1)
     ]
     general = ast.match_case(ast.MatchAs(**at), None, [node])
-    return ast.Match(nodes.call("arity", facts, at), [*cases, general], **at)
+    return ast.Match(nodes.call("arity", [*facts, reserved], at), [*cases, general], **at)
 
 
-def _variant(node: ast.stmt, calls: list[ast.Call], arity: int, facts: list[ast.expr]) -> ast.stmt:
-    variant, calls, facts = copy.deepcopy((node, calls, facts))
+def _variant(node: ast.stmt, calls: list[ast.Call], arity: int, naming: ast.expr) -> ast.stmt:
+    variant, calls, naming = copy.deepcopy((node, calls, naming))
     assert isinstance(variant, ast.FunctionDef | ast.AsyncFunctionDef)
     at, names = nodes.place_of(variant), [f"<argument {index}>" for index in range(arity)]
     variant.args.args += [ast.arg(name, **at) for name in names]
@@ -74,5 +73,5 @@ def _variant(node: ast.stmt, calls: list[ast.Call], arity: int, facts: list[ast.
     for call in calls:
         call.args[-1:] = [nodes.name(name, nodes.place_of(call)) for name in names]
         call.keywords = []
-    variant.decorator_list.append(nodes.call("named_like", facts, at))
+    variant.decorator_list.append(naming)
     return variant

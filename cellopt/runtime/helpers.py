@@ -65,12 +65,12 @@ def arity(target: "Any", leading: int, reserved: "tuple[str, ...]") -> int:
 
 
 @by_value
-def named_like(target: "Any", leading: int, reserved: "tuple[str, ...]") -> "Any":
-    """A decorator that names a wrapper's added parameters, so that it takes the keywords that `target` does."""
+def named_like(target: "Any", leading: int, own: int) -> "Any":
+    """A decorator that names the parameters after a wrapper's `own`, so that it takes the keywords of `target`."""
 
     def rename(wrapper: "Any") -> "Any":
         code, wanted = wrapper.__code__, target.__code__
-        names = reserved + wanted.co_varnames[leading : wanted.co_argcount]
+        names = code.co_varnames[:own] + wanted.co_varnames[leading : wanted.co_argcount]
         wrapper.__code__ = code.replace(co_varnames=names + code.co_varnames[code.co_argcount :])
         return wrapper
 
