@@ -2,6 +2,7 @@
 
 import dis
 import sys
+from types import CodeType
 
 # PEP 709.
 COMPREHENSIONS_HAVE_FRAMES = sys.version_info < (3, 12)
@@ -24,8 +25,8 @@ _INNER = _OUTER.co_consts[0]
 _COMPREHENSION = compile("[x for x in y]", "", "eval")
 
 
-def _columns(opname: str, *sources: object) -> list[int | None]:
-    found = (step for code in sources for step in dis.get_instructions(code))  # type: ignore[arg-type]
+def _columns(opname: str, *sources: CodeType) -> list[int | None]:
+    found = (step for code in sources for step in dis.get_instructions(code))
     return [step.positions and step.positions.col_offset for step in found if step.opname == opname]
 
 

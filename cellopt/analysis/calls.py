@@ -51,13 +51,13 @@ class Calls:
             value = definition(variable)
             if isinstance(value, ast.Attribute):
                 return self.target(value, scope)
-            return isinstance(value, Function) and not getattr(value, "decorator_list", ()) and scope.facts.scope[value]
+            return isinstance(value, Function) and _undecorated(scope.facts.scope[value])
         return self._global_target(node, self.origin(node, scope))
 
     def _global_target(self, node: ast.expr, origin: str) -> Target:
         if isinstance(node, ast.Name) and (found := self.module.globals.get(node.id)):
             try:
-                return found if found.is_class else not getattr(found.node, "decorator_list", ()) and found.scope
+                return found if found.is_class else _undecorated(found.scope)
             except Declined:
                 return False
         if origin.startswith(PACKAGES) or origin == "functools.reduce":
@@ -86,7 +86,7 @@ class Calls:
                     else:
                         yield call, target
             for child in inner.children:
-                for decorator in getattr(child.node, "decorator_list", ()):
+                for decorator in child.decorators:
                     yield decorator, self.target(decorator, inner) is True
 
     def call_targets(self, call: ast.Call, scope: Scope) -> Iterator[Target]:
@@ -180,9 +180,10 @@ class Calls:
         if reason := next((inner.needs_frame for inner in merged if inner.needs_frame), ""):
             return reason
         for call in (call for inner in merged for call in inner.calls):
-            base = getattr(call.func, "value", call)
-            if call.func.end_lineno != call.lineno and base in scope.facts.variable and base.id in self.module.imports:  # type: ignore[attr-defined]
-                return f"renaming `{base.id}`, which hides an import, would move its call in tracebacks"  # type: ignore[attr-defined]
+            match call.func:
+                case ast.Attribute(ast.Name(name) as base) if call.func.end_lineno != call.lineno:
+                    if base in scope.facts.variable and name in self.module.imports:
+                        return f"renaming `{name}`, which hides an import, would move its call in tracebacks"
         for variable in (variable for inner in merged for variable in inner.variables.values()):
             if variable.pinned:
                 return f"`{variable.name}` cannot be renamed"
@@ -198,11 +199,13 @@ def _is_bound_or_sibling(load: ast.Name, variable: Variable) -> bool:
     """A recursive function reads its own name, which is bound by the time that it runs."""
     facts = variable.scope.facts
     own = facts.scope.get(definition(variable) or load)
-    return is_bound(load, variable) or bool(own and own.encloses(facts.user[load]) and _is_undecorated(own))
+    return is_bound(load, variable) or bool(
+        own and own.encloses(facts.user[load]) and isinstance(own.node, Function) and not own.decorators
+    )
 
 
-def _is_undecorated(scope: Scope) -> bool:
-    return isinstance(scope.node, Function) and not getattr(scope.node, "decorator_list", ())
+def _undecorated(function: Scope) -> Target:
+    return not function.decorators and function
 
 
 def _same_body(scope: Scope) -> list[Scope]:

@@ -65,14 +65,15 @@ class Rejected(Exception):
 
 def packs(scope: Scope) -> tuple[Variable | None, Variable | None]:
     variable, arguments = scope.facts.variable, scope.arguments
-    return arguments.vararg and variable[arguments.vararg], arguments.kwarg and variable[arguments.kwarg]
+    args, kwargs = (variable[pack] if pack else None for pack in (arguments.vararg, arguments.kwarg))
+    return args, kwargs
 
 
 def plan(scope: Scope, count: int | None, keywords: Sequence[str] | None) -> Plan | None:
     """The plan for `count` extra arguments and these extra keywords; None for either means that it is not known."""
     if isinstance(scope.node, ast.Lambda):
         return None
-    body: list[ast.stmt] = scope.node.body  # type: ignore[attr-defined]
+    body = scope.statements
     start = int(has_docstring(scope.node))
     trial = _Run(scope, count, keywords)
     resume = start
@@ -111,7 +112,7 @@ def plan(scope: Scope, count: int | None, keywords: Sequence[str] | None) -> Pla
 def rejects(scope: Scope, count: int, keywords: Sequence[str]) -> bool:
     """The entry raises an error for such a call."""
     try:
-        _Run(scope, count, keywords).block(scope.node.body[has_docstring(scope.node) :])  # type: ignore[attr-defined]
+        _Run(scope, count, keywords).block(scope.statements[has_docstring(scope.node) :])
     except (Unknown, Rejected) as stop:
         return isinstance(stop, Rejected)
     return False
@@ -234,9 +235,8 @@ class _Run:
                 return Pack(tuple, [self.argument(element) for element in elements])
             case ast.Subscript(source, ast.Slice(lower, upper, None)):
                 pack = self.pack(source, tuple, list)
-                return Pack(
-                    pack.kind, pack.items[lower and self.literal(lower, int) : upper and self.literal(upper, int)]
-                )
+                start, stop = (self.literal(bound, int) if bound else None for bound in (lower, upper))
+                return Pack(pack.kind, pack.items[start:stop])
             case ast.Subscript(source, key):
                 return self.item(self.pack(source, tuple, list, dict), self.literal(key, int, str))
             case ast.Call(ast.Name("len" | "list" as name) as callee, [operand], []):

@@ -59,7 +59,7 @@ class Exclusions:
         if package := next(iter(COMPILERS & {name.partition(".")[0] for name in function.names}), ""):
             return f"it uses {package}, which compiles functions itself"
         for scope in function.scope.descendants():
-            for decorator in getattr(scope.node, "decorator_list", ()):
+            for decorator in scope.decorators:
                 callee = decorator.func if isinstance(decorator, ast.Call) else decorator
                 name = getattr(callee, "attr", None) or getattr(callee, "id", "")
                 if COMPILING_DECORATOR.search(name):

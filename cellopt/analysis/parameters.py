@@ -70,7 +70,7 @@ def signature(scope: Scope) -> Signature | None:
     assignments.update({variable.name: ast.Name(key, ast.Load()) for key, variable in keywords.items()})
     for name in [*(variable.name for variable in positional), *keywords]:
         assignments.pop(name, None)
-    return arguments and Signature(arguments, assignments, most)
+    return Signature(arguments, assignments, most) if arguments else None
 
 
 def _values(found: Plan) -> Values:

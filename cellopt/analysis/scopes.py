@@ -79,7 +79,8 @@ class Scope:
         self.parent = parent
         self.facts = facts
         self.name = self.qualname = name
-        self.line: int = getattr((getattr(node, "decorator_list", None) or [node])[0], "lineno", 0)
+        self.decorators: list[ast.expr] = getattr(node, "decorator_list", [])
+        self.line: int = getattr(next(iter(self.decorators), node), "lineno", 0)
         self.is_comprehension = isinstance(node, Comprehension)
         self.has_frame = versions.COMPREHENSIONS_HAVE_FRAMES or not isinstance(
             node, ast.ListComp | ast.SetComp | ast.DictComp
@@ -109,6 +110,12 @@ class Scope:
     def arguments(self) -> ast.arguments:
         assert isinstance(self.node, Function)
         return self.node.args
+
+    @property
+    def statements(self) -> list[ast.stmt]:
+        """The body of a `def`, docstring included."""
+        assert isinstance(self.node, ast.FunctionDef | ast.AsyncFunctionDef)
+        return self.node.body
 
     def encloses(self, other: "Scope | None") -> bool:
         while other is not None and other is not self:

@@ -20,6 +20,7 @@ from cellopt.limits import Declined
 
 JUMP_IF = "POP_JUMP_FORWARD_IF_{}" if sys.version_info < (3, 12) else "POP_JUMP_IF_{}"
 TESTS_NEED_BOOLS = sys.version_info >= (3, 13)
+BUILDERS: dict[type, str] = {list: "BUILD_LIST", tuple: "BUILD_TUPLE", dict: "BUILD_MAP"}
 SUBSCRIPT = ("BINARY_OP", getattr(BinaryOp, "SUBSCR", None)) if sys.version_info >= (3, 14) else ("BINARY_SUBSCR",)
 
 
@@ -31,7 +32,7 @@ def fold(
     for resume, label in labels.items():
         body[_marked(body, markers.RESUME.format(resume))] = [label]
     start = _marked(body, markers.ENTRY)
-    body[start] = _Prologue(code, scope, body, body[start.start].location).dispatch(plans, built, labels)  # type: ignore[union-attr]
+    body[start] = _Prologue(code, scope, body, body[start.start].location).dispatch(plans, built, labels)
     # The library can compute too small a stack. The prologue runs on an empty one, and pushes each value at most once.
     room = MOST_ARGUMENTS + max(len(plan.values) for plan in plans.values()) + 3
     return body.to_code(stacksize=max(code.co_stacksize, room), compute_exception_stack_depths=False)
@@ -71,7 +72,9 @@ class _Prologue:
         original = Label()
         for name in sorted({name for plan in plans.values() for name in plan.builtins}):
             loads = (step for step in self.body if isinstance(step, Instr) and step.name == "LOAD_GLOBAL")
-            written = next((step.location for step in loads if step.arg[1] == name), self.location)
+            written = next(
+                (step.location for step in loads if step.arg in ((False, name), (True, name))), self.location
+            )
             self.steps.append(Instr("LOAD_GLOBAL", (False, name), location=written))
             self.emit("LOAD_CONST", markers.LINK + name)
             self.emit("IS_OP", 0)
@@ -129,4 +132,4 @@ class _Prologue:
         else:
             for item in value.items:
                 self.push(item)
-            self.emit({list: "BUILD_LIST", tuple: "BUILD_TUPLE", dict: "BUILD_MAP"}[value.kind], len(value.items))
+            self.emit(BUILDERS[value.kind], len(value.items))

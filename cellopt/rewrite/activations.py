@@ -124,13 +124,12 @@ def close(cx: Cursor) -> None:
 
 
 def _body(cx: Cursor, start: int) -> list[ast.stmt]:
-    return cx.scope.node.body[start or has_docstring(cx.scope.node) :]  # type: ignore[attr-defined, no-any-return]
+    return cx.scope.statements[start or has_docstring(cx.scope.node) :]
 
 
 def is_straight(scope: Scope) -> bool:
     """It returns only at its end, so its result can stay an expression."""
-    node = scope.node
-    return isinstance(node, ast.Lambda) or scope.returns in ([], node.body[-1:])  # type: ignore[attr-defined]
+    return isinstance(scope.node, ast.Lambda) or scope.returns in ([], scope.statements[-1:])
 
 
 def evaluate(cx: Cursor, start: int = 0) -> ast.expr:
@@ -159,7 +158,7 @@ def run(cx: Cursor, destination: Destination | None, start: int = 0, sink: Sink 
         leave(inner, expr(inner, node.body), at)
     else:
         block(inner, _body(cx, start))
-        if destination and not isinstance(node.body[-1], ast.Return | ast.Raise):  # type: ignore[attr-defined]
+        if destination and not isinstance(cx.scope.statements[-1], ast.Return | ast.Raise):
             destination.deliver(inner, nodes.constant(None, at), at)
     cx.emit(Block(activation.end, inner.out, at))
     close(cx)

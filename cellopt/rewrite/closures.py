@@ -128,7 +128,7 @@ def _clauses(inner: Cursor, node: Comprehension, first: ast.expr, at: nodes.Plac
     ]
     fields = ("key", "value") if isinstance(node, ast.DictComp) else ("elt",)
     parts = dict(zip(fields, map(lowered, results(node)), strict=False))
-    return nodes.rebuilt(node, at, generators=clauses, **parts)  # type: ignore[no-any-return]
+    return nodes.rebuilt(node, at, generators=clauses, **parts)
 
 
 def comprehension(cx: Cursor, node: Comprehension) -> ast.expr:

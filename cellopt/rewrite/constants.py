@@ -17,7 +17,7 @@ def is_only_wrapped(cx: Cursor, scope: Scope) -> bool:
     """It has no decorator, other than `functools.wraps`."""
     return all(
         isinstance(decorator, ast.Call) and cx.job.calls.origin(decorator.func, scope) == "functools.wraps"
-        for decorator in getattr(scope.node, "decorator_list", ())
+        for decorator in scope.decorators
     )
 
 
@@ -25,7 +25,12 @@ def constant_for(cx: Cursor, closure: Scope, variable: Variable) -> Const | None
     binding, value = cx.lookup(variable), definition(variable)
     if isinstance(binding, Const) and binding.everywhere:
         return binding
-    if not cx.job.enabled("constants") or not is_literal(value) or not cx.is_final(variable):
+    if (
+        not cx.job.enabled("constants")
+        or not isinstance(value, ast.expr)
+        or not is_literal(value)
+        or not cx.is_final(variable)
+    ):
         return None
     if not INSPECTING.isdisjoint(cx.job.function.names):
         return None
@@ -36,4 +41,4 @@ def constant_for(cx: Cursor, closure: Scope, variable: Variable) -> Const | None
     if any(cx.job.calls.is_visible(variable, scope) for scope in users):
         return None
     cx.decide(variable.stores[0], "closure", "constants", True, f"`{variable.name}` is passed as a constant")
-    return Const(value, everywhere=True)  # type: ignore[arg-type]
+    return Const(value, everywhere=True)

@@ -8,6 +8,7 @@ any(tag in banned for tag in tags)  ->  if any is ANY:
 import ast
 
 from cellopt import markers, versions
+from cellopt.analysis.walk import results
 from cellopt.rewrite import activations, defaults, guards, nodes
 from cellopt.rewrite.cursor import Cursor
 from cellopt.rewrite.destination import Destination
@@ -28,7 +29,7 @@ OF_PAIRS = ("dict_", "update_dict")
 
 def _element(stream: Stream | None) -> ast.expr | None:
     stream = getattr(stream, "stream", stream)
-    return stream.node.elt if isinstance(stream, Clauses) else None  # type: ignore[union-attr]
+    return results(stream.node)[0] if isinstance(stream, Clauses) else None
 
 
 def _is_pair(node: ast.expr | None) -> bool:
@@ -185,4 +186,4 @@ def unpacked(cx: Cursor, node: ast.expr) -> ast.expr | None:
         return None
     name = "list_" if ast.Starred in map(type, target.elts) else "unpack"
     application = Application(name, _written_as_call(node, node), count=len(target.elts))
-    return _stream_for(cx, application) and _consume(cx, node, application, [], cx.at(target))
+    return _consume(cx, node, application, [], cx.at(target)) if _stream_for(cx, application) else None

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from cellopt import markers
 from cellopt.rewrite import nodes
 from cellopt.rewrite.cursor import Cursor
-from cellopt.rewrite.exits import COMPOUND, bodies
+from cellopt.rewrite.exits import COMPOUND, bodies, parts
 from cellopt.rewrite.nodes import Quiet, Release
 
 
@@ -41,9 +41,9 @@ def tidy(statements: list[ast.stmt], cx: Cursor, is_written: Callable[[ast.AST],
         for body in bodies(node):
             falls_through = isinstance(node, ast.If) or isinstance(node, ast.Try) and body is node.body
             body[:] = block(body, is_last and falls_through)
-        for part in [node, *getattr(node, "handlers", ()), *getattr(node, "cases", ())]:
+        for part in parts(node):
             if getattr(part, "body", None) == []:
-                part.body = [ast.Pass(**nodes.place_of(node))]  # type: ignore[attr-defined]
+                part.body = [ast.Pass(**nodes.place_of(node))]
         if isinstance(node, ast.Try) and not node.handlers and not node.finalbody:
             node.finalbody = [ast.Pass(**nodes.place_of(node))]
 

@@ -23,9 +23,13 @@ def resolve(statements: Statements, fresh: Callable[[str], str], written: Callab
     return _Resolver(fresh, written).block(statements, set(), None)
 
 
-def bodies(node: Any) -> list[Statements]:
-    parts = [node, *getattr(node, "handlers", ()), *getattr(node, "cases", ())]
-    return [getattr(part, field) for part in parts for field in ("body", "orelse", "finalbody") if hasattr(part, field)]
+def parts(node: ast.stmt) -> list[Any]:
+    return [node, *getattr(node, "handlers", ()), *getattr(node, "cases", ())]
+
+
+def bodies(node: ast.stmt) -> list[Statements]:
+    fields = ("body", "orelse", "finalbody")
+    return [getattr(part, field) for part in parts(node) for field in fields if hasattr(part, field)]
 
 
 def _ends(statements: Statements) -> bool:

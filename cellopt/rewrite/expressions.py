@@ -35,7 +35,7 @@ def expr(cx: Cursor, node: ast.expr) -> ast.expr:
             for local in cx.temps[start:]:
                 local.lasting = False
             return value
-    return LOWERINGS.get(type(node), _strict)(cx, node)  # type: ignore[no-any-return]
+    return LOWERINGS.get(type(node), _strict)(cx, node)
 
 
 def is_untouched(cx: Cursor, node: ast.AST) -> bool:
@@ -87,7 +87,7 @@ def _strict(cx: Cursor, node: ast.expr) -> ast.expr:
     """An expression that evaluates each of its fields once, in order."""
     fields = [(field, value) for field, value in ast.iter_fields(node) if isinstance(value, ast.expr)]
     values = operands(cx, [value for _, value in fields])
-    return nodes.rebuilt(node, cx.at(node), **{field: value for (field, _), value in zip(fields, values, strict=True)})  # type: ignore[no-any-return]
+    return nodes.rebuilt(node, cx.at(node), **{field: value for (field, _), value in zip(fields, values, strict=True)})
 
 
 def _name(cx: Cursor, node: ast.Name) -> ast.expr:
@@ -105,7 +105,7 @@ def _name(cx: Cursor, node: ast.Name) -> ast.expr:
 def _sequence(cx: Cursor, node: ast.Tuple | ast.List | ast.Set) -> ast.expr:
     if isinstance(node, ast.Set) and len(node.elts) > SMALL_DISPLAY:
         cx = cx.in_place()
-    return nodes.rebuilt(node, cx.at(node), elts=operands(cx, node.elts))  # type: ignore[no-any-return]
+    return nodes.rebuilt(node, cx.at(node), elts=operands(cx, node.elts))
 
 
 def _dict(cx: Cursor, node: ast.Dict) -> ast.expr:
@@ -127,12 +127,12 @@ def _formatted(cx: Cursor, parts: Sequence[ast.expr]) -> list[ast.expr]:
 
 
 def _string(cx: Cursor, node: ast.JoinedStr) -> ast.expr:
-    return nodes.rebuilt(node, cx.at(node), values=_formatted(cx, node.values))  # type: ignore[no-any-return]
+    return nodes.rebuilt(node, cx.at(node), values=_formatted(cx, node.values))
 
 
 def _field(cx: Cursor, node: ast.FormattedValue) -> ast.expr:
     value = expr(cx, node.value)
-    return nodes.rebuilt(node, cx.at(node), value=value, format_spec=copied(cx, node.format_spec))  # type: ignore[no-any-return]
+    return nodes.rebuilt(node, cx.at(node), value=value, format_spec=copied(cx, node.format_spec))
 
 
 def _binary(cx: Cursor, node: ast.BinOp) -> ast.expr:
@@ -224,7 +224,7 @@ def _suspend(cx: Cursor, node: ast.Yield | ast.YieldFrom | ast.Await) -> ast.exp
         cx.trail += own.temps
         own.temps[:] = [local for local in own.temps if local is cx.job.atoms.get(value)]
     cx.temps += own.temps
-    return nodes.rebuilt(node, cx.at(node), value=value)  # type: ignore[no-any-return]
+    return nodes.rebuilt(node, cx.at(node), value=value)
 
 
 def _walrus(cx: Cursor, node: ast.NamedExpr) -> ast.expr:

@@ -13,7 +13,7 @@ from cellopt.rewrite.sink import Closure
 
 def local_function(cx: Cursor, variable: Variable) -> Closure | None:
     node, job = definition(variable), cx.job
-    if not isinstance(node, Function) or node in job.lessons.kept or getattr(node, "decorator_list", ()):
+    if not isinstance(node, Function) or node in job.lessons.kept or cx.facts.scope[node].decorators:
         return None
     scope = cx.facts.scope[node]
     if reason := _why_real(cx, variable, scope):

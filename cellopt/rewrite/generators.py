@@ -7,7 +7,8 @@ from cellopt import versions
 from cellopt.analysis.arguments import operands
 from cellopt.analysis.entry import packs
 from cellopt.analysis.scopes import Comprehension, Scope
-from cellopt.rewrite import activations, closures, inline, nodes
+from cellopt.analysis.walk import results
+from cellopt.rewrite import activations, callees, closures, nodes
 from cellopt.rewrite.conditions import place_after, test
 from cellopt.rewrite.cursor import Cursor
 from cellopt.rewrite.expressions import copied, expr
@@ -80,7 +81,7 @@ class Clauses(Stream):
             inner.arrive(element)
             sink(inner, expr(inner, element))
 
-        element = self.node.elt  # type: ignore[union-attr]
+        element = results(self.node)[0]
         self.home.decide(self.node, "generator", "fuse", True, "it becomes a loop in its consumer")
         self.run(cx, site, each)
 
@@ -113,7 +114,7 @@ def generator_expression(cx: Cursor, node: ast.GeneratorExp) -> Stream | None:
 class GeneratorCall(Stream):
     is_generator = holds_generator = True
 
-    def __init__(self, callee: inline.Callee) -> None:
+    def __init__(self, callee: callees.Callee) -> None:
         self.callee = callee
         self.copies = len(callee.scope.yields)
 
@@ -141,7 +142,7 @@ def _is_fresh(cx: Cursor, scope: Scope, node: ast.expr) -> bool:
 
 
 def generator_call(cx: Cursor, node: ast.Call) -> Stream | None:
-    callee = inline.find_callee(cx, node)
+    callee = callees.find_callee(cx, node)
     if not callee or not callee.scope.yields:
         return None
     scope = callee.scope

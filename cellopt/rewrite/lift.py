@@ -116,7 +116,7 @@ def emit_function(cx: Cursor, closure: Closure, holder: Local, as_defaults: bool
     names = closures.parameter_names(node) + [parameter.name for parameter in parameters.values()]
     defaults = _values(cx, closure, at) if as_defaults else []
     base = None if as_defaults else _base_case(cx, closure)
-    body = units.function_body(inner, node.body.index(base) + 1 if base else 0)  # type: ignore[union-attr]
+    body = units.function_body(inner, closure.scope.statements.index(base) + 1 if base else 0)
     cx.emit(units.function(holder.name, units.signature(names, defaults, at), body, inner))
 
 

@@ -201,7 +201,7 @@ def reduce_(function: Any, items: Any, initial: Any = None, /) -> Any:
     for item in items:
         total = item if total is missing else function(total, item)
     if total is missing:
-        reduce(None, ())  # type: ignore[arg-type]
+        reduce(None, ())  # type: ignore[call-overload]
     return total
 
 

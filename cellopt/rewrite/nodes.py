@@ -103,7 +103,7 @@ def mark(marker: str, at: Place) -> ast.stmt:
 
 def rebuilt(node: Any, at: Place, **fields: Any) -> Any:
     """A copy of `node` with some fields replaced."""
-    copy = type(node).__new__(type(node))
+    copy = ast.AST.__new__(type(node))
     copy.__dict__.update(node.__dict__, **fields)
     if "lineno" in node.__dict__:
         copy.__dict__.update(at)

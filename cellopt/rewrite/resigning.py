@@ -42,7 +42,7 @@ def resign(module: Module, excluded: Callable[[Definition], str], level: int) ->
             if reason := isinstance(scope.node, ast.stmt) and any(packs(scope)) and _edit(scope, calls):
                 scopes = [other for other in scopes if not scope.encloses(other)]
                 changed[place] = written[place]
-                line, column = scope.node.lineno, scope.node.col_offset  # type: ignore[attr-defined]
+                line, column = scope.node.lineno, scope.node.col_offset
                 decisions.append(Decision(line, column, scope.qualname, "entry", "signatures", True, reason))
     if not changed:
         return module, []
@@ -60,7 +60,7 @@ def _edit(scope: Scope, calls: Calls) -> str:
         return ""
     if (real := signature(scope)) and real.plan.builtins.isdisjoint(calls.module.assigned):
         at = nodes.place_of(node.body[has_docstring(node)])
-        steps = [nodes.assign(name, value, at) for name, value in real.assignments.items()]
+        steps: list[ast.stmt] = [nodes.assign(name, value, at) for name, value in real.assignments.items()]
         node.args, node.body[has_docstring(node) : real.plan.resume] = real.arguments, steps or [ast.Pass(**at)]
         return f"it gets real parameters: {scope.name}({ast.unparse(node.args)})"
     if choice := wrappers.specialised(scope):

@@ -2,7 +2,7 @@
 
 import ast
 
-from cellopt.analysis.scopes import Variable
+from cellopt.analysis.scopes import Function, Variable
 from cellopt.rewrite import nodes
 from cellopt.rewrite.constants import constant_for, is_only_wrapped
 from cellopt.rewrite.cursor import Const, Cursor
@@ -29,14 +29,16 @@ def add_default(cx: Cursor, unit: Unit, variable: Variable, arguments: ast.argum
     return parameter
 
 
-def _can_share(cx: Cursor, inner: Cursor, made: ast.AST) -> bool:
-    job, arguments = cx.job, made.args  # type: ignore[attr-defined]
-    if not (job.rewrites_signatures and job.enabled("lift") and inner.inlines) or getattr(made, "decorator_list", ()):
+def _can_share(cx: Cursor, inner: Cursor, made: Function) -> bool:
+    job, arguments = cx.job, made.args
+    if not (job.rewrites_signatures and job.enabled("lift") and inner.inlines) or inner.scope.decorators:
         return False
     evaluated = [*arguments.defaults, *arguments.kw_defaults]
     assert inner.activation.outer
     captures = any(not isinstance(binding, Const) for binding in inner.activation.outer.bindings.values())
-    is_annotated = any(getattr(part, "annotation", None) for part in ast.walk(arguments)) or getattr(made, "returns", 0)
+    is_annotated = any(getattr(part, "annotation", None) for part in ast.walk(arguments)) or bool(
+        getattr(made, "returns", None)
+    )
     if captures or is_annotated or any(part and not isinstance(part, ast.Constant) for part in evaluated):
         return False
     cx.decide(inner.scope.node, "closure", "lift", True, "it captures nothing, so it is made once")
@@ -53,10 +55,10 @@ def _shared(cx: Cursor, value: ast.expr, at: nodes.Place) -> tuple[ast.expr, ast
     )
 
 
-def made_once(cx: Cursor, inner: Cursor, made: ast.stmt) -> ast.stmt:
+def made_once(cx: Cursor, inner: Cursor, made: ast.FunctionDef | ast.AsyncFunctionDef) -> ast.stmt:
     if not _can_share(cx, inner, made):
         return made
-    at, name = nodes.place_of(made), made.name  # type: ignore[attr-defined]
+    at, name = nodes.place_of(made), made.name
     is_kept, kept, keep = _shared(cx, nodes.name(name, at), at)
     return nodes.when(is_kept, [nodes.assign(name, kept, at)], [made, ast.Expr(keep, **at)], at)
 

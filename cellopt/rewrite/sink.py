@@ -86,8 +86,8 @@ class Closure(Binding):
         if not cx.job.enabled("sink") or not self.variable:
             return "it escapes"
         owner = self.home.activation
-        is_direct = cx.activation is owner and owner.scope and owner.point
-        if is_direct and not is_cold(self.home.scope, self.home.facts.point[self.scope.node], owner.point):  # type: ignore[arg-type]
+        point = owner.point if cx.activation is owner else None
+        if point and not is_cold(self.home.scope, self.home.facts.point[self.scope.node], point):
             return "it escapes on every path"
         return ""
 

@@ -13,16 +13,21 @@ from cellopt.runtime.tracebacks import BELOW, ENTER, LEAVE
 
 def wrap(cx: Cursor, body: list[ast.stmt], temps: list[Local], mode: int | None, converts: bool, at: Place) -> ast.stmt:
     """`mode` is for `runtime.tracebacks.restore`, or None if there is no entry to restore."""
-    steps: list[ast.stmt] = [cx.releases(temps, at)]
-    if mode is not None:
-        operands = [markers.TABLE, cx.frame.tag if cx.frame else 0, mode]
-        restore = ast.Expr(nodes.call("restore", [nodes.constant(value, at) for value in operands], at), **at)
-        failures = [ast.ExceptHandler(nodes.link("RecursionError", at), None, [ast.Pass(**at)], **at)]
-        if converts:
-            trim = ast.Expr(nodes.call("trim", [], at), **at)
-            failures.append(ast.ExceptHandler(None, None, [trim, ast.Raise(**at)], **at))
-        steps.append(ast.Try([restore], failures, [], [], **at))
-    return ast.Try(body, [ast.ExceptHandler(None, None, [*steps, ast.Raise(**at)], **at)], [], [], **at)
+
+    def handler(caught: ast.expr | None, on_failure: ast.ExceptHandler) -> ast.ExceptHandler:
+        steps: list[ast.stmt] = [cx.releases(temps, at)]
+        if mode is not None:
+            operands = [markers.TABLE, cx.frame.tag if cx.frame else 0, mode]
+            restore = nodes.call("restore", [nodes.constant(value, at) for value in operands], at)
+            steps.append(ast.Try([ast.Expr(restore, **at)], [on_failure], [], [], **at))
+        return ast.ExceptHandler(caught, None, [*steps, ast.Raise(**at)], **at)
+
+    # With no room on the stack, an error goes on without its entries. StopIteration must not go on unconverted.
+    handlers = [handler(None, ast.ExceptHandler(nodes.link("RecursionError", at), None, [ast.Pass(**at)], **at))]
+    if converts:
+        trim = ast.ExceptHandler(None, None, [ast.Expr(nodes.call("trim", [], at), **at), ast.Raise(**at)], **at)
+        handlers.insert(0, handler(nodes.link("StopIteration", at), trim))
+    return ast.Try(body, handlers, [], [], **at)
 
 
 def watched(cx: Cursor, fill: Callable[[Cursor], object], at: Place) -> list[ast.stmt]:

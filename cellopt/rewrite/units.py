@@ -76,7 +76,9 @@ def signature(names: list[str], defaults: list[ast.expr], at: nodes.Place) -> as
     return ast.arguments([], [ast.arg(name, **at) for name in names], None, [], [], None, defaults)
 
 
-def function(name: str, arguments: ast.arguments, body: list[ast.stmt], cx: Cursor) -> ast.stmt:
+def function(
+    name: str, arguments: ast.arguments, body: list[ast.stmt], cx: Cursor
+) -> ast.FunctionDef | ast.AsyncFunctionDef:
     """A `def` with no decorators or annotations for the scope of `cx`."""
     kind = ast.AsyncFunctionDef if cx.scope.is_async else ast.FunctionDef
     made = kind(name, arguments, body, [], None, **cx.at(cx.scope.node))

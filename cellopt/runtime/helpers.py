@@ -61,7 +61,7 @@ def arity(target: "Any", leading: int, reserved: "tuple[str, ...]") -> int:
     code = target.__code__
     if code.co_flags & PACKS or code.co_kwonlyargcount or {*code.co_varnames[leading : code.co_argcount]} & {*reserved}:
         return -1
-    return code.co_argcount - leading  # type: ignore[no-any-return]
+    return code.co_argcount - leading
 
 
 @by_value

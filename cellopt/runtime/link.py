@@ -47,7 +47,7 @@ def _fill(code: "CodeType", tree: "Links", sites: "list[helpers.Site]") -> "Code
 
 def _named(name: str) -> "Any":
     if name == "reduce":
-        import _functools
+        import _functools  # type: ignore[import-not-found]
 
         return OBJECTS.setdefault(name, original(name, _functools.__name__))
     return OBJECTS.setdefault(name, original(name))

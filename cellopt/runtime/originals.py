@@ -6,7 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-TYPE = ().__class__.__class__
+TYPE: "Any" = ().__class__.__class__
 OBJECT = TYPE.__mro__[1]
 BUILTIN_FUNCTION = TYPE(sys.exit)
 HEAP_TYPE = 1 << 9

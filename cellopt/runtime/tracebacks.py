@@ -67,7 +67,7 @@ def plan(code: "CodeType", table: bytes, offset: "int | None", own: int, mode: i
     for start, spanned in spans:
         if offset is not None and start <= offset:
             tag = spanned
-    steps = []
+    steps: list[Any] = []
     while tag and (tag != own or mode):
         caller, call_offset, names, kind = inlined[tag]
         stub, line = (None, 0) if offset is None else stand_in(code, offset, names)
@@ -85,6 +85,7 @@ def restore(table: bytes, own: int, mode: int) -> None:
     """Replace the newest entry, the caller's, by one for each inlined frame out to `own`."""
     frame: Any = _getframe(1)
     error: Any
+    below: Any
     _, error, below = exc_info()
     offset = None
     if below is not None and below.tb_frame is frame:
