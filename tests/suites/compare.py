@@ -46,9 +46,14 @@ def read(log):
     return Run(outcomes, details, rewrites)
 
 
-def execute(suite, launcher, log):
+def execute(suite, log, optimized):
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "CELLOPT"))}
     environment.update(CELLOPT_STRICT="1", PYTHONHASHSEED="0", PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
+    launcher = []
+    if optimized:
+        launcher = ["-m", "cellopt", "run", *suite.options]
+        # Otherwise what `-m` itself imports, such as `functools`, would be loaded before the hook.
+        environment.update(CELLOPT="1", CELLOPT_OPTIONS=" ".join(suite.options))
     command = [sys.executable, "-X", "faulthandler", *launcher, HERE / "record.py", log, *suite.arguments]
     log.unlink(missing_ok=True)
     with tempfile.TemporaryDirectory() as folder, log.with_suffix(".out").open("w") as output:
@@ -64,8 +69,8 @@ def run_both(suite, logs, reuse_plain):
     plain_log = logs / f"{suite.name}.plain.jsonl"
     plain = read(plain_log)
     if not reuse_plain or plain.rewrites is None:
-        plain = execute(suite, [], plain_log)
-    return plain, execute(suite, ["-m", "cellopt", "run", *suite.options], logs / f"{suite.name}.cellopt.jsonl")
+        plain = execute(suite, plain_log, optimized=False)
+    return plain, execute(suite, logs / f"{suite.name}.cellopt.jsonl", optimized=True)
 
 
 def is_excused(test):

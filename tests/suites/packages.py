@@ -13,7 +13,7 @@ from pathlib import Path
 
 from tests.suites.compare import Suite, argument_parser, compare
 
-# Their wheels have no tests. Distribution: the package that is counted.
+# Their wheels have no tests. Distribution: its package.
 FROM_SDIST = {"attrs": "attr", "jinja2": "jinja2", "more-itertools": "more_itertools"}
 SYMPY = "assumptions combinatorics core logic multipledispatch ntheory sets simplify strategies unify".split()
 NAMES = ["toolz", *FROM_SDIST, "networkx", *(f"sympy.{part}" for part in SYMPY)]
@@ -45,7 +45,9 @@ def unpacked_sdist(distribution, folder):
 def from_sdist(name, downloads):
     folder_of(FROM_SDIST[name])
     root = unpacked_sdist(name, downloads)
-    return Suite(name, [*PYTEST, "-o", "pythonpath=src .", str(root / "tests")], root, "*/tests/*")
+    # Two tests of attrs compare the addresses of temporaries, which only rewritten asserts keep alive.
+    asserts = ["--assert=rewrite"] if name == "attrs" else []
+    return Suite(name, [*PYTEST, *asserts, "-o", "pythonpath=src .", str(root / "tests")], root, "*/tests/*")
 
 
 def from_wheel(name):
@@ -61,7 +63,8 @@ def main():
     arguments = parser.parse_args()
     downloads = arguments.logs.resolve() / "sdists"
     names = arguments.names or NAMES
-    return compare([from_sdist(name, downloads) if name in FROM_SDIST else from_wheel(name) for name in names], arguments)
+    suites = [from_sdist(name, downloads) if name in FROM_SDIST else from_wheel(name) for name in names]
+    return compare(suites, arguments)
 
 
 if __name__ == "__main__":

@@ -23,7 +23,8 @@ class UnittestResult(unittest.TestResult):
         self.log = log
 
     def note(self, test, outcome, error=None):
-        test = getattr(test, "test_case", test)  # the parameters of a subtest may hold addresses
+        if isinstance(test, unittest.case._SubTest):  # its parameters may hold addresses
+            test = test.test_case
         self.log.write(test=test.id(), outcome=outcome, detail=self._exc_info_to_string(error, test) if error else "")
 
     def addSuccess(self, test):
