@@ -9,7 +9,7 @@ class Decision(NamedTuple):
     line: int
     column: int  # the site's `col_offset`: zero-based, in UTF-8 bytes
     function: str  # qualified name of the function that holds the site
-    kind: str  # "closure", "generator", "comprehension", "entry", "box" or "function"
+    kind: str  # "closure", "generator", "comprehension", "entry", "box", "call", or "function" for a whole one
     rewrite: str  # the name of a pass
     applied: bool
     reason: str

@@ -34,6 +34,7 @@ class Calls:
         self.module = module
         self._unseen: dict[Scope | Definition, ast.AST | None] = {}
         self._called: dict[Scope, set[Variable]] = {}
+        self._unsettled: list[Scope] = []
         self._words: dict[Scope, set[str]] = {}
         self._needs_frame: dict[Scope, str] = {}
 
@@ -69,11 +70,24 @@ class Calls:
     def called_parameters(self, scope: Scope) -> set[Variable]:
         """The parameters of `scope` that it calls, or hands to a function that does."""
         if scope not in self._called:
-            found = self._called[scope] = set()
-            for _, target in self._targets(scope):
-                if isinstance(target, Variable) and target.scope is scope:
-                    found.add(target)
+            self._called[scope] = set()
+            self._unsettled.append(scope)
+            if len(self._unsettled) == 1:
+                self._settle()
         return self._called[scope]
+
+    def _settle(self) -> None:
+        """Functions may hand a parameter round in a circle, so go on until no answer grows."""
+        try:
+            while sum(self._grow(scope) for scope in self._unsettled):
+                pass
+        finally:
+            self._unsettled.clear()
+
+    def _grow(self, scope: Scope) -> bool:
+        found = {target for _, target in self._targets(scope) if isinstance(target, Variable)} - self._called[scope]
+        self._called[scope] |= found
+        return bool(found)
 
     def _targets(self, scope: Scope) -> Iterator[tuple[ast.AST, Target]]:
         if scope.holds_class:
@@ -96,7 +110,7 @@ class Calls:
         if isinstance(target, Scope) and (called := self.called_parameters(target)):
             match = arguments.match(target.arguments, call)
             given = {target.facts.variable[name]: value for name, value in match.given.items()} if match else {}
-            for parameter in called:
+            for parameter in list(called):
                 passed = self.target(given[parameter], scope) if parameter in given else False
                 yield not (isinstance(passed, Scope) and self.called_parameters(passed)) and passed
 

@@ -236,6 +236,8 @@ class _Run:
             case ast.Subscript(source, ast.Slice(lower, upper, None)):
                 pack = self.pack(source, tuple, list)
                 start, stop = (self.literal(bound, int) if bound else None for bound in (lower, upper))
+                if pack.kind is tuple and pack.items and pack.items[start:stop] == pack.items:
+                    raise Unknown  # it would be the very same tuple
                 return Pack(pack.kind, pack.items[start:stop])
             case ast.Subscript(source, key):
                 return self.item(self.pack(source, tuple, list, dict), self.literal(key, int, str))

@@ -8,9 +8,10 @@ import tokenize
 from cellopt import markers
 from cellopt.analysis.module import Definition, Module, nested_code
 
-SKIP = re.compile(r"#\s*cellopt:\s*skip\b")
+SKIP = re.compile(r"(?<!\S)#\s*cellopt:\s*skip\b")
 # These read the bytecode or the closure of functions that they are handed, with or without a decorator.
 COMPILERS = frozenset("pony numba torch jax triton taichi cupy tensorflow warp cython Cython pythran mlx".split())
+COMPILING_CALL = re.compile(r"jit(?:\([^()]*\))?\((\w+)[,)]")
 COMPILING_DECORATOR = re.compile(r"jit|compile|vectorize|cfunc|stencil|kernel|overload$|^script", re.IGNORECASE)
 
 
@@ -18,8 +19,9 @@ class Exclusions:
     def __init__(self, module: Module) -> None:
         self.module = module
         self.everything = ""
+        self.handed_over = set(COMPILING_CALL.findall(module.source)) if "jit" in module.source else set()
         self.skipped: set[Definition] = set()
-        for package in module.packages & COMPILERS:
+        for package in sorted(module.packages & COMPILERS if any(name in module.source for name in COMPILERS) else ()):
             self.everything = f"the module imports {package}, which compiles functions itself"
         if "cellopt" in module.source and any(
             isinstance(constant, str) and constant.startswith((markers.LINK, markers.TABLE))
@@ -29,7 +31,7 @@ class Exclusions:
             for constant in code.co_consts
         ):
             self.everything = "the module holds a string that optimized code reserves"
-        if SKIP.search(module.source):
+        if "cellopt:" in module.source:
             self._read_comments()
 
     def _read_comments(self) -> None:
@@ -38,15 +40,20 @@ class Exclusions:
             for definition in self.module.definitions
             for line in range(definition.code.co_firstlineno, definition.end_line + 1)
         }
-        after_code = False
+        last_code = 0
         for token in tokenize.generate_tokens(io.StringIO(self.module.source).readline):
-            after_code |= token.type == tokenize.NEWLINE
+            line, column = token.start
+            last_code = line if token.type == tokenize.NEWLINE else last_code
             if token.type != tokenize.COMMENT or not SKIP.search(token.string):
                 continue
-            line = token.start[0]
-            below = holder.get(line + 1)
-            heads = after_code and token.line.lstrip()[0] == "#" and below and below.code.co_firstlineno == line + 1
-            if marked := below if heads else holder.get(line):
+            marked = holder.get(line)
+            if last_code and token.line.lstrip()[0] == "#":
+                above, below = holder.get(last_code), holder.get(line + 1)
+                if above and not above.is_class and above.column < column:
+                    marked = above
+                elif below and below.code.co_firstlineno == line + 1:
+                    marked = below
+            if marked:
                 self.skipped.add(marked)
             else:
                 self.everything = "the module is marked `# cellopt: skip`"
@@ -56,8 +63,8 @@ class Exclusions:
             return self.everything
         if any(function.path[: len(marked.path)] == marked.path for marked in self.skipped):
             return "it is marked `# cellopt: skip`"
-        if package := next(iter(COMPILERS & {name.partition(".")[0] for name in function.names}), ""):
-            return f"it uses {package}, which compiles functions itself"
+        if function.code.co_name in self.handed_over:
+            return "it is handed to a compiler"
         for scope in function.scope.descendants():
             for decorator in scope.decorators:
                 callee = decorator.func if isinstance(decorator, ast.Call) else decorator

@@ -123,7 +123,7 @@ class Flow:
         self.mark(node)
         self.mentions.append(Mention(name, node, self.scope, pins=name != node.id))
         if name in ("super", "__class__"):
-            self.needs_frame("it uses `super()`")
+            self.needs_frame(f"it uses `{name}`")
             self.mentions.append(Mention("__class__", None, self.scope, pins=True))
 
     def pin_names(self, node: ast.AST | None) -> None:

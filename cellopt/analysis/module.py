@@ -102,7 +102,6 @@ class Module:
         self.flags = code.co_flags & FUTURE_FLAGS
         self.string_annotations = bool(code.co_flags & __future__.annotations.compiler_flag)
         self.imports: dict[str, str] = {}  # a global's dotted origin
-        self.packages: set[str] = set()
         self.assigned: dict[str, int] = {}  # how many statements bind a global
         self.definitions = list(self._scan(code, (), ()))
         self.functions = [definition for definition in self.definitions if not definition.is_class]
@@ -132,7 +131,6 @@ class Module:
                 continue
             elif operation == IMPORT_NAME:
                 package = origin = names[argument >> versions.IMPORT_FLAG_BITS]
-                self.packages.add(package.partition(".")[0])
             elif operation == IMPORT_FROM:
                 origin = f"{package}.{names[argument]}"
             elif operation in (STORE_NAME, STORE_GLOBAL):
@@ -142,6 +140,12 @@ class Module:
                     self.imports[name], origin = origin, ""
             elif operation == IMPORT_STAR:
                 origin = ""
+
+    @cached_property
+    def packages(self) -> set[str]:
+        """The top-level packages that it imports, inside functions too."""
+        lines = re.findall(r"^[ \t]*(?:\w+: *)?(?:lazy )?(?:from +(\w+)|import +([^#\n]+))", self.source, re.MULTILINE)
+        return {name for package, names in lines for name in [package, *re.findall(r"(?:^|, *)(\w+)", names)]}
 
     @cached_property
     def writes_cells(self) -> bool:

@@ -42,8 +42,6 @@ def _line(record: Record) -> Text:
     subject = f"entry of {record.function}" if record.kind == "entry" else f"{record.kind} in {record.function}"
     if record.leaves_function_plain:
         subject, verdict = record.function, ("stays plain", "yellow")
-    elif record.kind == "function":
-        subject = f"call in {record.function}"
     return Text.assemble((record.place, "bold"), f": {subject}: ", verdict, f": {record.reason}")
 
 

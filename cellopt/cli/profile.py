@@ -89,7 +89,9 @@ def _sites(functions: list[dict[str, Any]], settings: Settings, target: list[str
         whole = {record.function: record for record in records if record.leaves_function_plain}
         for function in by_file[path]:
             column = column_of(lines, function["line"], function["offset"])
-            decided = [record for record in at.get((function["line"], column), []) if record.kind != "function"]
+            decided = [
+                record for record in at.get((function["line"], column), []) if record.kind not in ("function", "call")
+            ]
             if function["is_nested"] or function["function"].endswith("<genexpr>") or decided:
                 if not decided and (owner := whole.get(function["function"].partition(".<locals>")[0])):
                     decided = [owner]

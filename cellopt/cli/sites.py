@@ -31,8 +31,7 @@ class Record(NamedTuple):
 
     @property
     def leaves_function_plain(self) -> bool:
-        """As opposed to a record of the kind "function" about one call of a module's function."""
-        return self.kind == "function" and not self.applied and self.rewrite != "inline"
+        return self.kind == "function"
 
 
 def column_of(lines: list[str], line: int, offset: int) -> int:

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 __builtins__ = BUILTINS
 
+NUMBA_READER = "numba.core.bytecode"
+
 
 class Finder:
     """Finds nothing itself: it asks the finders behind it, so editable installs and other hooks work as before."""
@@ -41,7 +43,13 @@ class Finder:
             raise
         finally:
             self._searching.discard(search)
-        if spec and type(plain := spec.loader) is SourceFileLoader and self.settings.selects(name, plain.path):
+        if not spec or type(plain := spec.loader) is not SourceFileLoader:
+            return spec
+        if name == NUMBA_READER:
+            from cellopt.integrations.numba import ReaderLoader
+
+            spec.loader = ReaderLoader(plain.name, plain.path)
+        elif self.settings.selects(name, plain.path):
             spec.loader = Loader(plain.name, plain.path, self.settings.options)
         return spec
 
@@ -74,6 +82,10 @@ def install(settings: "Settings") -> None:
         finder.settings = settings
     else:
         sys.meta_path.insert(0, Finder(settings))
+        if NUMBA_READER in sys.modules:
+            from cellopt.integrations.numba import serve_plain_code
+
+            serve_plain_code(sys.modules[NUMBA_READER])
 
 
 def uninstall() -> None:

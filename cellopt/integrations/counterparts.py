@@ -1,5 +1,6 @@
 """Finds the optimized counterpart of code that Python has compiled already."""
 
+import _imp
 import sys
 
 from cellopt.hook.loader import set_constants, with_set_constants
@@ -58,6 +59,20 @@ def nested(code: "CodeType") -> "list[CodeType]":
     for outer in found:
         found += [constant for constant in outer.co_consts if type(constant) is Code]
     return found
+
+
+def plain_counterpart(code: "CodeType") -> "CodeType | None":
+    """What the source file of optimized `code` compiles to, if just one code object there can stand in for it."""
+    from cellopt.quiet import compile_quietly
+
+    try:
+        with open(code.co_filename, "rb") as file:
+            plain = compile_quietly(file.read(), 0)
+    except (OSError, SyntaxError):
+        return None
+    _imp._fix_co_filename(plain, code.co_filename)  # type: ignore[attr-defined]
+    found = [other for other in nested(plain) if (_place(other), _interface(other)) == (_place(code), _interface(code))]
+    return found[0] if len(found) == 1 else None
 
 
 def optimize_here(source: str, plain: "CodeType", options: "Options") -> "CodeType":

@@ -80,7 +80,7 @@ class Callee:
         if self.closure:
             self.closure.origin.home.decide(self.scope.node, "closure", "inline", True, "its calls are inlined")
         else:
-            cx.decide(self.node, "function", "inline", True, f"`{self.scope.name}` is inlined behind a guard")
+            cx.decide(self.node, "call", "inline", True, f"`{self.scope.name}` is inlined behind a guard")
         if self.plan:
             cx.decide(self.node, "entry", "slots", True, f"the arguments of `{self.scope.name}` become variables")
         return activations.enter(cx, self.scope, self.home, call, bindings)
@@ -162,7 +162,7 @@ def _module_callee(cx: Cursor, node: ast.Call) -> Callee | None:
     if not is_importable and not scope.globals.isdisjoint(job.module.assigned):
         reason = reason or "cloudpickle would ship the globals that it uses along with its caller"
     if reason:
-        cx.decide(node, "function", "inline", False, f"`{scope.name}` is not inlined: {reason}")
+        cx.decide(node, "call", "inline", False, f"`{scope.name}` is not inlined: {reason}")
     return None if reason else callee
 
 

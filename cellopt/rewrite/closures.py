@@ -97,7 +97,10 @@ def _explain(cx: Cursor, scope: Scope, kind: str, rewrite: str, reason: str) -> 
 
 def define(cx: Cursor, node: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
     if scope := cx.facts.scope.get(node):
-        _explain(cx, scope, "closure", "inline", "it is decorated, or escapes, or its name is rebound")
+        reason = (
+            "it is decorated" if scope.decorators else f"`{node.name}` is also bound, deleted or used in another way"
+        )
+        _explain(cx, scope, "closure", "inline", reason)
         make_def(cx, scope, stored_name(cx, node, node.name))
     return bool(scope)
 
@@ -108,7 +111,10 @@ def lambda_expression(cx: Cursor, node: ast.Lambda) -> ast.expr:
         call = cx.facts.parent[call]
     # Query builders decompile the lambdas that they are given.
     frozen = isinstance(call, ast.Call) and call.func is not node and not cx.job.calls.target(call.func, cx.scope)
-    _explain(cx, scope, "closure", "inline", "it escapes to code that is not inlined")
+    callee = getattr(call, "func", None)
+    taker = getattr(callee, "id", None) or getattr(callee, "attr", None)
+    reason = f"it is handed to `{taker}`, which is not inlined" if taker else "it is stored or returned, so it escapes"
+    _explain(cx, scope, "closure", "inline", reason)
     return make_lambda(cx, scope, frozen)
 
 
