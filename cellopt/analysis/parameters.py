@@ -40,6 +40,16 @@ def signature(scope: Scope) -> Signature | None:
     if len(keywords) != len(asked) or len(keywords) > MOST_KEYWORDS or not (positional or keywords):
         return None
 
+    # Cuts and comparisons add up, and together they must not see further than the calls that are tried.
+    if (
+        len(named) + sum(abs(each) for each in most.questions if isinstance(each, int) and each >= len(named))
+        > MOST_ARGUMENTS
+        and counts[-1] == MANY
+    ):
+        return None
+    if any(variable not in defaults for variable in positional[counts[0] :]):
+        return None
+
     def amounts(count: int, given: tuple[str, ...]) -> bool:
         """The entry tells calls apart only by its questions, so this one stands for all that are like it."""
         if OTHER in given and not takes_others:

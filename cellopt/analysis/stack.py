@@ -78,7 +78,8 @@ class StackReaders:
                 return "_getframe" if origin in INSPECT else node.attr
             if node.attr == "stack" and getattr(node.value, "id", "") == "inspect":
                 return "_getframe"
-            if call and node.attr in METHODS and not origin.startswith(MATHS):
+            receiver = getattr(node.value, "id", "") or getattr(node.value, "attr", "")
+            if (call or "log" in receiver.lower()) and node.attr in METHODS and not origin.startswith(MATHS):
                 return node.attr
         elif type(node) is ast.keyword and node.arg in KEYWORDS:
             return node.arg or ""

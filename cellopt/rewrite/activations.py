@@ -12,13 +12,14 @@ from cellopt.rewrite.nodes import Block, Place, Quiet
 from cellopt.rewrite.state import Activation, Binding, Frame, Local, Sink
 from cellopt.rewrite.statements import block, leave
 
+NO_ROOM = "no statement can be placed before this part of the expression; give it a line of its own"
 Bindings = dict[Variable, Binding]
 
 
 def obstacle(cx: Cursor, scope: Scope, home: Activation) -> str:
     """Why `scope`, whose outer variables are those of `home`, cannot run here; empty if it can."""
     if not cx.hoists or not cx.inlines:
-        return "no statement can be placed before this part of the expression"
+        return NO_ROOM
     if reason := cx.job.calls.needs_frame(scope):
         return reason
     if scope in cx.inlining or scope is cx.unit.scope and scope.size > limits.REPEATED_NODES:

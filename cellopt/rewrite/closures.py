@@ -9,7 +9,7 @@ from cellopt.analysis.captures import why_boxed
 from cellopt.analysis.scopes import Comprehension, Function, Scope, parameters
 from cellopt.analysis.walk import results
 from cellopt.rewrite import nodes, signatures, units
-from cellopt.rewrite.activations import bind_variables, quietly
+from cellopt.rewrite.activations import NO_ROOM, bind_variables, quietly
 from cellopt.rewrite.cells import captured
 from cellopt.rewrite.cursor import Cursor
 from cellopt.rewrite.expressions import copied, expr, operands, stored_name
@@ -149,7 +149,8 @@ def comprehension(cx: Cursor, node: Comprehension) -> ast.expr:
         inner.activation.inlined = cx.activation.inlined
         return _clauses(inner, node, first, cx.at(node))
     kind = "generator" if scope.is_generator else "comprehension"
-    _explain(cx, scope, kind, "fuse", "it does not go straight into a known consumer, such as `any`, `sum` or `for`")
+    reason = "it does not go straight into a known consumer, such as `any`, `sum` or `for`"
+    _explain(cx, scope, kind, "fuse", reason if cx.hoists else NO_ROOM)
     cx, unit = start_unit(cx, scope)
     first, outer = expr(cx, node.generators[0].iter), Activation(None, None)
     for variable in scope.free:

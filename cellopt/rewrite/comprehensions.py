@@ -13,6 +13,7 @@ from cellopt.rewrite.expressions import operands
 from cellopt.rewrite.generators import Clauses, why_not_fused
 from cellopt.rewrite.nodes import Place
 from cellopt.rewrite.sink import Closure
+from cellopt.rewrite.state import Local
 
 Eager = ast.ListComp | ast.SetComp | ast.DictComp
 MARKERS: dict[type, str] = {ast.ListComp: markers.APPEND, ast.SetComp: markers.ADD, ast.DictComp: markers.PUT}
@@ -39,7 +40,8 @@ def comprehension(cx: Cursor, node: Eager) -> ast.expr | None:
 
     def fast(inner: Cursor, destination: Destination) -> None:
         clauses.open(inner, False)
-        destination.deliver(inner, _collect(inner, clauses, node, at), at)
+        destination.collection = inner.temp("result")
+        destination.deliver(inner, _collect(inner, clauses, node, destination.collection, at), at)
 
     return guards.guarded(cx, node, clauses.guards(cx), fast)
 
@@ -59,9 +61,9 @@ def _parts(cx: Cursor, node: Eager, reached: Place) -> tuple[list[ast.expr], Pla
     return operands(cx, written), reached if versions.POSITIONS_LEAK else spanned
 
 
-def _collect(cx: Cursor, clauses: Clauses, node: Eager, at: Place) -> ast.expr:
+def _collect(cx: Cursor, clauses: Clauses, node: Eager, collection: Local, at: Place) -> ast.expr:
     start = len(cx.out)
-    result = cx.store(cx.temp("result"), _empty(node, at), at)
+    result = cx.store(collection, _empty(node, at), at)
 
     def each(inner: Cursor, reached: Place) -> None:
         parts, place = _parts(inner, node, reached)

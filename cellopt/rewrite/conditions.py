@@ -24,7 +24,7 @@ def _runs(cx: Cursor, parts: list[ast.expr], lower: Callable[[Cursor, ast.expr],
     return runs
 
 
-def _flag(cx: Cursor) -> Local:
+def flag(cx: Cursor) -> Local:
     """Holds only a bool, and so is never cleared."""
     return Local(cx.job.fresh("passed"), cx.unit)
 
@@ -63,7 +63,7 @@ def _choose(cx: Cursor, node: ast.IfExp, condition: ast.expr, at: Place, places:
     ]
     if not arms[0].out and not arms[1].out:
         return ast.IfExp(condition, *values, **cx.at(node))
-    result = _flag(cx) if places else cx.temp("value")
+    result = flag(cx) if places else cx.temp("value")
     for index, (arm, value) in enumerate(zip(arms, values, strict=True)):
         arm.store(result, nodes.truth(value, places[index]) if places else value, at)
         arm.settle(cx, at)
@@ -90,7 +90,7 @@ def comparison(cx: Cursor, node: ast.Compare, as_test: bool = False) -> ast.expr
     values = [expr(inner, part) for inner, part in zip(later, node.comparators[1:], strict=True)]
     if not any(inner.out for inner in later):
         return ast.Compare(left, node.ops, [right, *values], **at)
-    result, current = _flag(cx) if as_test else cx.temp("value"), cx
+    result, current = flag(cx) if as_test else cx.temp("value"), cx
     left, right = cx.spill(left), cx.spill(right)
     for index, operator in enumerate(node.ops):
         outcome: ast.expr = ast.Compare(left, [operator], [right], **at)
@@ -127,18 +127,18 @@ def _boolean_test(cx: Cursor, node: ast.BoolOp, at: Place) -> ast.expr:
     runs = _runs(cx, node.values, lambda inner, part: test(inner, part, next(upcoming)))
     if len(runs) == 1:
         return ast.BoolOp(node.op, runs[0][1], **cx.at(node))
-    flag, goes_on, count = _flag(cx), type(node.op) is ast.And, 0
+    passed, goes_on, count = flag(cx), type(node.op) is ast.And, 0
     for (inner, values), following in zip(runs, [*runs[1:], None], strict=True):
         place, count = places[count], count + len(values)
         joined = ast.BoolOp(node.op, values, **cx.at(node)) if len(values) > 1 else values[0]
         if following:
             rest: list[ast.stmt] = following[0].out
-            settled: list[ast.stmt] = [nodes.assign(flag.name, nodes.constant(not goes_on, at), at)]
+            settled: list[ast.stmt] = [nodes.assign(passed.name, nodes.constant(not goes_on, at), at)]
             inner.emit(nodes.when(joined, rest if goes_on else settled, settled if goes_on else rest, place))
         else:
-            inner.store(flag, nodes.truth(joined, place), place)
+            inner.store(passed, nodes.truth(joined, place), place)
         inner.settle(cx, at)
-    return flag.read(cx, at)
+    return passed.read(cx, at)
 
 
 def _places_of_tests(cx: Cursor, parts: list[ast.expr], at: Place) -> list[Place]:

@@ -19,6 +19,7 @@ class Destination:
         # A condition that is known to be a bool needs no clearing.
         self.tested_at = cx.tested[1] if is_bool and cx.tested and cx.tested[0] is node else None
         self.local: Local | None = None
+        self.collection: Local | None = None  # what a builtin or a comprehension fills for it
         parent, outer = cx.facts.parent[node], cx.activation.destination
         self.discards = isinstance(parent, ast.Expr) and is_last_step
         returned = isinstance(parent, ast.Return) or isinstance(parent, ast.Lambda) and parent.body is node
@@ -34,12 +35,9 @@ class Destination:
         if self.returns:
             cx.emit(ast.Return(value, **at))
         elif not self.discards:
-            known = cx.job.atoms.get(value)
-            is_last_word = cx.fixed or isinstance(self.node, ast.ListComp | ast.SetComp | ast.DictComp)
-            if not self.local and is_last_word and isinstance(known, Local) and known.name.startswith("result."):
-                self.local = known if known in cx.temps else None
-                if self.local:
-                    return
+            if not self.local and self.collection and cx.job.atoms.get(value) is self.collection:
+                self.local = self.collection  # nothing else needs it, so it can hold the result on every path
+                return
             if self.tested_at:
                 self.local = self.local or Local(cx.job.fresh("passed"), cx.unit)
                 is_bool = isinstance(value, ast.Constant) and isinstance(value.value, bool)

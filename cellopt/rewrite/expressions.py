@@ -66,7 +66,12 @@ def stored_name(cx: Cursor, node: ast.AST, written: str) -> str:
     return binding.name
 
 
-def operands(cx: Cursor, parts: Sequence[ast.expr], first: Sequence[ast.expr] = ()) -> list[ast.expr]:
+def operands(
+    cx: Cursor,
+    parts: Sequence[ast.expr],
+    first: Sequence[ast.expr] = (),
+    save: Callable[[Cursor, ast.expr], ast.expr] = Cursor.spill,
+) -> list[ast.expr]:
     """Lower `parts`, which are evaluated in order after the already lowered `first`."""
     values, saved = list(first), 0
     for part in parts:
@@ -74,13 +79,23 @@ def operands(cx: Cursor, parts: Sequence[ast.expr], first: Sequence[ast.expr] = 
         value = expr(cx, part)
         if len(cx.out) > start and not all(isinstance(statement, Quiet) for statement in cx.out[start:]):
             earlier = cx.branch()
-            values[saved:] = [earlier.spill(value) for value in values[saved:]]
+            values[saved:] = [save(earlier, value) for value in values[saved:]]
             cx.out[start:start] = earlier.out
             saved = len(values)
         values.append(value)
-        if type(part) is ast.Starred:  # it is drained before the next operand, but cannot be saved
-            cx = cx.in_place()
     return values
+
+
+def _saving_stars(at: Place, is_drained: bool = True) -> Callable[[Cursor, ast.expr], ast.expr]:
+    """`*items` is drained before the next operand is evaluated, unless it is all the positional arguments of a call."""
+
+    def save(cx: Cursor, value: ast.expr) -> ast.expr:
+        if not isinstance(value, ast.Starred):
+            return cx.spill(value)
+        items = ast.Tuple([value], nodes.LOAD, **at) if is_drained else value.value
+        return ast.Starred(cx.spill(items, "items"), nodes.LOAD, **nodes.place_of(value))
+
+    return save
 
 
 def _strict(cx: Cursor, node: ast.expr) -> ast.expr:
@@ -103,9 +118,10 @@ def _name(cx: Cursor, node: ast.Name) -> ast.expr:
 
 
 def _sequence(cx: Cursor, node: ast.Tuple | ast.List | ast.Set) -> ast.expr:
-    if isinstance(node, ast.Set) and len(node.elts) > SMALL_DISPLAY:
+    if isinstance(node, ast.Set) and (len(node.elts) > SMALL_DISPLAY or ast.Starred in map(type, node.elts)):
         cx = cx.in_place()
-    return nodes.rebuilt(node, cx.at(node), elts=operands(cx, node.elts))
+    at = cx.at(node)
+    return nodes.rebuilt(node, at, elts=operands(cx, node.elts, save=_saving_stars(at)))
 
 
 def _dict(cx: Cursor, node: ast.Dict) -> ast.expr:
@@ -126,7 +142,20 @@ def _formatted(cx: Cursor, parts: Sequence[ast.expr]) -> list[ast.expr]:
     return values
 
 
+def _save_field(cx: Cursor, field: ast.expr) -> ast.expr:
+    """Joining makes an exact `str`, which a second formatting leaves alone."""
+    if isinstance(field, ast.Constant):
+        return field
+    at = nodes.place_of(field)
+    text = ast.JoinedStr([field, ast.FormattedValue(cx.opaque(nodes.constant("", at), at), -1, **at)], **at)
+    return ast.FormattedValue(cx.spill(text, "text"), -1, **at)
+
+
 def _string(cx: Cursor, node: ast.JoinedStr) -> ast.expr:
+    return nodes.rebuilt(node, cx.at(node), values=operands(cx, node.values, save=_save_field))
+
+
+def _template(cx: Cursor, node: Any) -> ast.expr:
     return nodes.rebuilt(node, cx.at(node), values=_formatted(cx, node.values))
 
 
@@ -205,7 +234,8 @@ def written_call(cx: Cursor, node: ast.Call) -> ast.expr:
     spread = next((index + 1 for index, word in enumerate(node.keywords) if not word.arg), len(node.keywords))
     parts = [*node.args, *(word.value for word in node.keywords)]
     direct = len(node.args) + spread
-    values = operands(cx, parts[:direct], [callee]) + copied(cx, parts[direct:])
+    save = _saving_stars(cx.at(node), len(node.args) > 1)
+    values = operands(cx, parts[:direct], [callee], save) + copied(cx, parts[direct:])
     words = [
         ast.keyword(word.arg, value, **cx.at(word))
         for word, value in zip(node.keywords, values[len(node.args) + 1 :], strict=True)
@@ -238,9 +268,9 @@ LOWERINGS: dict[type, Callable[[Cursor, Any], Any]] = {
     ast.List: _sequence,
     ast.Set: _sequence,
     ast.Dict: _dict,
+    getattr(ast, "TemplateStr", ast.JoinedStr): _template,
     ast.JoinedStr: _string,
     ast.FormattedValue: _field,
-    getattr(ast, "TemplateStr", ast.JoinedStr): _string,
     getattr(ast, "Interpolation", ast.FormattedValue): _field,
     ast.BinOp: _binary,
     ast.Call: written_call,

@@ -16,7 +16,7 @@ from cellopt.rewrite.cursor import Absent, Const, Cursor
 from cellopt.rewrite.expressions import operands
 from cellopt.rewrite.nodes import Label, Place
 from cellopt.rewrite.sink import Closure
-from cellopt.rewrite.state import Activation, Binding
+from cellopt.rewrite.state import Activation, Binding, Local
 from cellopt.rewrite.statements import loop_body
 from cellopt.rewrite.streams import Stream
 
@@ -91,6 +91,8 @@ def loop(cx: Cursor, node: ast.For) -> bool:
     stream.drain(cx, site, sink)
     if result and not result.parameter:
         hold_on_stack(cx.out, start)
+        if cx.activation.destination and isinstance(collection := bindings[result], Local):
+            cx.activation.destination.collection = collection
     return True
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from cellopt.rewrite import nodes
-from cellopt.rewrite.conditions import known, test
+from cellopt.rewrite.conditions import flag, known, place_after, test
 from cellopt.rewrite.cursor import Cursor
 from cellopt.rewrite.destination import DELIVERED
 from cellopt.rewrite.expressions import copied, expr, is_untouched, operands, stored_name
@@ -60,7 +60,9 @@ def _expression(cx: Cursor, node: ast.Expr) -> None:
 def _assign(cx: Cursor, node: ast.Assign) -> None:
     value = expr(cx, node.value)
     if value is not DELIVERED:
-        cx.emit(ast.Assign(copied(cx, node.targets), value, **cx.at(node)))
+        is_computed = len(node.targets) == 1 and isinstance(node.targets[0], ast.Subscript | ast.Attribute)
+        value, *targets = operands(cx, node.targets, [value]) if is_computed else [value, *copied(cx, node.targets)]
+        cx.emit(ast.Assign(targets, value, **cx.at(node)))
 
 
 def _annotated(cx: Cursor, node: ast.AnnAssign) -> None:
@@ -75,7 +77,8 @@ def _annotated(cx: Cursor, node: ast.AnnAssign) -> None:
 
 
 def _augmented(cx: Cursor, node: ast.AugAssign) -> None:
-    at, target, later = cx.at(node), copied(cx, node.target), cx.branch()
+    at, later = cx.at(node), cx.branch()
+    target: Any = expr(cx, node.target)
     value = expr(later, node.value)
     variable = cx.facts.variable.get(node.target)
     if not later.out or variable and variable.steady and variable.scope is cx.scope and cx.is_bound(variable):
@@ -119,9 +122,11 @@ def _raise(cx: Cursor, node: ast.Raise) -> None:
 
 def _assert(cx: Cursor, node: ast.Assert) -> None:
     at, inner = cx.at(node), cx.branch()
-    if not isinstance(node.test, ast.Call | ast.UnaryOp):  # a failure takes its position from the test's shape
-        inner = inner.in_place()
-    checked = ast.Assert(test(inner, node.test, at), copied(cx, node.msg), **at)
+    condition, failed_at = test(inner, node.test, at), at
+    if inner.out:  # a failure takes its position from the test as written
+        condition = inner.store(flag(cx), nodes.truth(condition, at), cx.at(node.test))
+        failed_at = place_after(cx, node.test, at)
+    checked = ast.Assert(condition, copied(cx, node.msg), **failed_at)
     cx.emit(nodes.when(nodes.name("__debug__", at), [*inner.out, checked], [], at) if inner.out else checked)
 
 
@@ -231,9 +236,9 @@ def _try(cx: Cursor, node: ast.Try | ast.TryStar) -> None:
 
 
 def _match(cx: Cursor, node: ast.Match) -> None:
-    subject = copied(cx, node.subject)
+    subject, at = expr(cx, node.subject), cx.at(node)
     cases = [
-        ast.match_case(copied(cx, case.pattern), copied(cx, case.guard), block(cx.branch(), case.body))
+        ast.match_case(copied(cx, case.pattern), copied(cx, case.guard), block(after_header(cx, at), case.body))
         for case in node.cases
     ]
     cx.emit(ast.Match(subject, cases, **cx.at(node)))

@@ -1,0 +1,116 @@
+"""`entry`, and what `signatures` makes of the same plans."""
+
+import inspect
+
+import pytest
+
+from tests.oracle import assert_same
+from tests.passes.checks import declines, fires, namespace, rows
+
+ENTRIES = dict(
+    indexes="if len(args) != 2: raise TypeError('two')\n    a = args[0]\n    b = args[1]",
+    conditional_default="if len(args) > 2: raise TypeError\n    a = args[0]\n    b = args[1] if len(args) > 1 else 5",
+    shifts="args = list(args)\n    a = args.pop(0)\n    b = args.pop(0) if args else None",
+    keywords="a = kwargs.pop('a', 1)\n    b = kwargs.get('b')",
+    renamed_keyword="a, = args\n    b = kwargs.pop('c', 2)\n    if kwargs: raise TypeError(kwargs)",
+)
+OTHER_ENTRIES = dict(
+    complex_default="a = args[0]\n    n = len(args)\n    b = args[1] if n > 1 else print('default', a)",
+    list_is_used_later="rest = list(args)\n    a = rest.pop(0)\n    b = rest",
+    captured="a = args[0] if len(args) else 0\n    b = [lambda: a][0]()",
+    position_or_keyword="a = args[0]\n    b = args[1] if len(args) > 1 else kwargs.get('b', 0)",
+    keywords_together="a = kwargs.get('a')\n    b = 1 if 'b' in kwargs and 'c' in kwargs else 0",
+    left_unbound="a = args[0]\n    if len(args) > 1: c = args[1]\n    b = c if a == 2 else 0",
+    far_by_a_slice="a = args[0]\n    b = len(args[5:]) > 6",
+    far_bound="a = args[0]\n    b = True if len(args) > 20 else False",
+)
+CALLS = """
+for args in [(), (1,), (1, 2), (1, 2, 3), range(30)]:
+    for kwargs in [{}, {'b': 7}, {'c': 8}, {'b': 7, 'c': 8}]:
+        try: print(f(*args, **kwargs))
+        except Exception as error: print(%s)
+"""
+
+
+def function(entry, shown="repr(error), error.__traceback__.tb_next.tb_lineno"):
+    return f"def f(*args, **kwargs):\n    {entry}\n    return a, b\n" + CALLS % shown
+
+
+@pytest.mark.parametrize(
+    "entry",
+    rows(
+        already_one_unpack="a, b = args",
+        after_an_effect="print('first')\n    a = args[0]\n    b = args[1]",
+        len_is_local="len = max\n    a = b = len(args)",
+    ),
+)
+def test_declines(entry):
+    declines(function(entry), "entry")
+
+
+@pytest.mark.parametrize("entry", rows(**ENTRIES, **OTHER_ENTRIES))
+def test_fires(entry):
+    fires(function(entry), "entry")
+
+
+def test_patched_len_takes_effect():
+    fires(function(ENTRIES["indexes"]) + "len = lambda items: print('patched') or 2\nprint(f(1, 2, 3))", "entry")
+
+
+def test_keywords_are_forwarded_without_a_copy():
+    fires("def f(**kwargs): return dict(**kwargs)\nprint(f(a=1), f())", "entry")
+    declines("def f(**kwargs): return dict(**kwargs), kwargs\nprint(f(a=1))", "entry")
+
+
+@pytest.mark.parametrize("entry", rows(**{name: text for name, text in ENTRIES.items() if name != "keywords"}))
+def test_signatures_gives_real_parameters(entry):
+    fires(function(entry, "'wrong'"), "signatures", rewrite_signatures=True)
+    declines(function(entry), "signatures")
+
+
+@pytest.mark.parametrize("entry", rows(**OTHER_ENTRIES))
+def test_signatures_keeps_every_valid_call(entry):
+    assert_same(function(entry, "'wrong'"), rewrite_signatures=True)
+
+
+def test_signature_of_a_method():
+    source = f"class C:\n  def f(self, *args):\n    {ENTRIES['conditional_default']}\n    return a, b"
+    assert str(inspect.signature(namespace(source, rewrite_signatures=True)["C"].f)) == "(self, a, b=5)"
+
+
+DECORATOR = """
+def logged(function):
+    def wrapper(*args, **kwargs):
+        %s
+        return function(*args, **kwargs)
+    return wrapper
+@logged
+def target(%s): return total
+print(target(1, total=2))
+"""
+
+
+@pytest.mark.parametrize(
+    "extra, parameters, expected",
+    rows(
+        specialised=("pass", "a, total", "(a, total)"),
+        looks_at_its_arguments=("print(args)", "a, total", "(*args, **kwargs)"),
+        target_can_change=("nonlocal function; function = function", "a, total", "(*args, **kwargs)"),
+        target_has_defaults=("pass", "a, total=1", "(*args, **kwargs)"),
+        name_is_taken=("total = 1; [lambda: total].pop(); total = 2", "a, total", "(*args, **kwargs)"),
+    ),
+)
+def test_wrapper(extra, parameters, expected):
+    source = DECORATOR % (extra, parameters)
+    assert_same(source, rewrite_signatures=True)
+    assert str(inspect.signature(namespace(source, rewrite_signatures=True)["target"])) == expected
+
+
+def test_escaping_closures_lose_their_cells_only_on_request():
+    source = "def adder(n): return lambda x: x + n\ndef constant():\n    def one(): return 1\n    return one"
+    found, plain = namespace(source, rewrite_signatures=True), namespace(source)
+    assert found["adder"](1).__closure__ is None
+    assert found["adder"](1)(2) == 3
+    assert found["constant"]() is found["constant"]()
+    assert plain["adder"](1).__closure__
+    assert plain["constant"]() is not plain["constant"]()
