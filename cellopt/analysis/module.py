@@ -149,7 +149,9 @@ class Module:
 
     @cached_property
     def writes_cells(self) -> bool:
-        return bool(re.search(r"cell_contents\s*[-+*/|&]?=(?!=)|\bdel .*cell_contents", self.source))
+        return "cell_contents" in self.source and bool(
+            re.search(r"cell_contents\s*[-+*/|&]?=(?!=)|\bdel .*cell_contents", self.source)
+        )
 
     def origin(self, node: ast.expr) -> str:
         """The dotted name that a global, or an attribute of one, is expected to stand for."""

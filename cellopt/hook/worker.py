@@ -24,11 +24,12 @@ def main(application_path: list[str]) -> None:
         os._exit(0)
     os.closerange(3, 65536)  # a pipe of the application must end when the application closes it
     sys.path[-1:] = [folder for folder in application_path if _holds_bytecode_library(folder)]
-    gc.set_threshold(100_000)  # syntax trees are many small objects
+    gc.disable()  # syntax trees are many small objects, and all of them are garbage once the answer is sent
     line = Line(0)
     try:
         while select.select([line.descriptor], [], [], IDLE_SECONDS)[0]:
             line.send(answer(*line.receive()))
+            gc.collect(0)
     except ConnectionError:
         pass  # the application has ended
     os._exit(0)

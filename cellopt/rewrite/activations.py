@@ -51,8 +51,7 @@ def bind_variables(cx: Cursor) -> None:
         if is_hopeful and not variable.parameter and variable not in job.lessons.cells:
             found = next(filter(None, (rule(cx, variable) for rule in job.rules.variables)), None)
         if found:
-            for node in (*variable.stores, *variable.loads):
-                job.touch(node)
+            job.touch_uses(variable)
         elif activation.inlined:
             found = own_local(cx, variable)
             found.lasting &= not cx.fixed

@@ -6,6 +6,7 @@ from typing import Any
 from cellopt import versions
 from cellopt.analysis import arguments
 from cellopt.analysis.captures import why_boxed
+from cellopt.analysis.entry import packs
 from cellopt.analysis.scopes import Comprehension, Function, Scope, parameters
 from cellopt.analysis.walk import results
 from cellopt.rewrite import nodes, signatures, units
@@ -61,7 +62,12 @@ def _open(cx: Cursor, scope: Scope, frozen: bool) -> tuple[Cursor, Cursor, ast.a
 def make_def(cx: Cursor, scope: Scope, name: str) -> None:
     node = scope.node
     assert isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+    is_unmoved = not cx.tag and name == node.name and not cx.job.rewrites_signatures
     cx, inner, written, values = _open(cx, scope, False)
+    if is_unmoved and not (units.touch_renamed(inner) or any(packs(scope))):
+        if cx.job.busy.isdisjoint([*node.body, *header(cx, node)]):
+            cx.emit(node)
+            return
     made = nodes.rebuilt(
         node,
         cx.at(node),

@@ -27,7 +27,7 @@ DISPLAY_TYPES: dict[type, type] = {
 def expr(cx: Cursor, node: ast.expr) -> ast.expr:
     if node in cx.substitutes:
         return cx.substitutes[node]
-    if is_untouched(cx, node) and type(node) is not ast.Name:
+    if type(node) is not ast.Name and is_untouched(cx, node):
         return node
     for rule in cx.job.rules.expressions.get(type(node), ()):
         start = len(cx.temps)
@@ -40,7 +40,7 @@ def expr(cx: Cursor, node: ast.expr) -> ast.expr:
 
 def is_untouched(cx: Cursor, node: ast.AST) -> bool:
     """The node can be taken over as it is."""
-    return cx.scope is cx.job.root.scope and not cx.tag and node not in cx.job.busy and not cx.substitutes
+    return not cx.tag and cx.scope is cx.unit.scope and node not in cx.job.busy and not cx.substitutes
 
 
 def copied(cx: Cursor, node: Any) -> Any:

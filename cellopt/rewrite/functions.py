@@ -10,6 +10,8 @@ from cellopt.rewrite.cursor import Cursor
 from cellopt.rewrite.expressions import expr
 from cellopt.rewrite.sink import Closure
 
+TAKERS = ("reduce", "sort")  # the only attributes that can take a function without making it
+
 
 def local_function(cx: Cursor, variable: Variable) -> Closure | None:
     node, job = definition(variable), cx.job
@@ -19,11 +21,26 @@ def local_function(cx: Cursor, variable: Variable) -> Closure | None:
     if reason := _why_real(cx, variable, scope):
         job.reasons[node] = reason
         return None
+    _foresee(cx, variable, scope)
+    if node in job.lessons.kept:
+        return None
     closure = Closure(cx, scope, variable)
     if node in job.lessons.lifted:
         closure.lifted = cx.temp(variable.name)
         closure.lifted.lasting = True
     return closure
+
+
+def _foresee(cx: Cursor, variable: Variable, scope: Scope) -> None:
+    """Learn now what is plain to see, which saves an attempt."""
+    lessons, parent = cx.job.lessons, cx.facts.parent
+    is_called = any(getattr(parent[load], "func", None) is load for load in variable.loads)
+    if is_called and scope.node not in lessons.lifted and (reason := cx.job.calls.needs_frame(scope)):
+        if lift.why_not(cx, scope, variable):
+            cx.job.keep(scope.node, reason)
+        else:
+            lessons.lifted.add(scope.node)
+        cx.job.foreseen += 1
 
 
 def _why_real(cx: Cursor, variable: Variable, scope: Scope) -> str:
@@ -42,7 +59,11 @@ def _why_real(cx: Cursor, variable: Variable, scope: Scope) -> str:
             load, variable
         ):
             return f"`{variable.name}` may be unbound on line {load.lineno}"
-        is_passed = isinstance(facts.parent[load], ast.Call | ast.keyword)
+        use = facts.parent[load]
+        use = facts.parent[use] if isinstance(use, ast.keyword) else use
+        is_passed = isinstance(use, ast.Call) and (
+            isinstance(use.func, ast.Name) or getattr(use.func, "attr", "") in TAKERS
+        )
         if user is variable.scope and not is_passed and not is_cold(user, facts.point[scope.node], facts.point[load]):
             return f"it escapes on line {load.lineno}"
     return ""

@@ -17,7 +17,7 @@ def rewrite(shared: Shared, function: Definition, scope: Scope) -> tuple[Job, as
         known = lessons.count()
         job = Job(shared, function, scope, lessons)
         tree = _attempt(job, scope)
-        if lessons.count() == known:
+        if lessons.count() == known + job.foreseen:
             return job, tree
     raise limits.Declined("its closures depend on each other in too many ways")
 

@@ -170,11 +170,13 @@ class Job:
         self.fuel = limits.GROWTH_NODES + limits.GROWTH_FACTOR * scope.size
         self.atoms: dict[ast.expr, Binding] = {}  # expressions that can be evaluated at any time, or never
         self.carriers: dict[ast.expr, Local] = {}  # arguments in temporaries that the parameter may take over
+        self._touched: set[Variable] = set()
         self.busy: set[ast.AST] = set()  # nodes that hold something to rewrite
         self.captures: dict[Variable, dict[Scope, bool]] = {}  # real closures, and whether each has its own cell
         self.decisions: dict[tuple[ast.AST, str], Decision] = {}
         self.reasons: dict[ast.AST, str] = {}  # why a pass let a closure be, for when it is made
         self.names_used = scope.globals.union(*(inner.variables for inner in scope.descendants()))
+        self.foreseen = 0  # lessons that came in time for this attempt
         self.names = 0
 
     def enabled(self, rewrite: str) -> bool:
@@ -201,6 +203,12 @@ class Job:
         while node not in self.busy:
             self.busy.add(node)
             node = parents.get(node, node)
+
+    def touch_uses(self, variable: Variable) -> None:
+        if variable not in self._touched:
+            self._touched.add(variable)
+            for node in (*variable.stores, *variable.inner_stores, *variable.loads):
+                self.touch(node)
 
     def keep(self, definition: ast.AST, reason: str) -> None:
         self.lessons.kept.setdefault(definition, reason)

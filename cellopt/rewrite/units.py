@@ -25,6 +25,9 @@ def inside(cx: Cursor, unit: Unit, outer: Activation, frozen: bool = False) -> C
 def function_body(cx: Cursor, start: int = 0) -> list[ast.stmt]:
     node, unit = cx.scope.node, cx.unit
     at = cx.at(node)
+    if isinstance(node, ast.stmt) and cx.facts is cx.job.root.scope.facts:
+        cx = cx.but(tag=0)  # what does not change can then be taken over as it is
+        touch_renamed(cx)
     bind_variables(cx)
     if cx.inlines and cx.job.enabled("entry") and (load := entry.forwarded(cx.scope)):
         unit.forwarded = load
@@ -56,6 +59,16 @@ def function_body(cx: Cursor, start: int = 0) -> list[ast.stmt]:
         bool(body) and isinstance(body[0], ast.Expr) and isinstance(body[0].value, ast.Constant)
     )  # it must not become a docstring
     return (head or [ast.Pass(**at)] * (is_text or not body)) + _declarations(cx) + body
+
+
+def touch_renamed(cx: Cursor) -> bool:
+    """Note the uses of captured variables that do not keep their names. Returns whether there are any."""
+    assert cx.activation.outer
+    bindings = cx.activation.outer.bindings
+    renamed = [variable for variable, binding in bindings.items() if getattr(binding, "name", "") != variable.name]
+    for variable in renamed:
+        cx.job.touch_uses(variable)
+    return bool(renamed)
 
 
 def _declarations(cx: Cursor) -> list[ast.stmt]:
