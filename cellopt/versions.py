@@ -16,6 +16,8 @@ ANNOTATIONS_ARE_LAZY = sys.version_info >= (3, 14)
 THREADED_TESTS_ESCAPE_HANDLERS = sys.version_info[:2] == (3, 14)
 # A loop keeps an index, or NULL, on the stack above its iterator.
 ITERATORS_TAKE_TWO_SLOTS = sys.version_info >= (3, 15)
+# The low bit of the argument of LOAD_ATTR says whether a method is called.
+ATTRIBUTE_FLAG_BITS = 1 if sys.version_info >= (3, 12) else 0
 # PEP 810: the low bits of the argument of IMPORT_NAME say whether it is lazy.
 IMPORT_FLAG_BITS = 2 if sys.version_info >= (3, 15) else 0
 

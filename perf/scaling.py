@@ -37,7 +37,7 @@ SIZES = {
     long_function: (3, 30, 300, 3_000),
     nested_functions: (3, 9, 30, 90),  # CPython allows 100 levels of indentation
     nested_generators: (3, 9, 30, 90),
-    doubling_helpers: (3, 10, 100, 1_000),
+    doubling_helpers: (3, 9, 30, 90, 900),
 }
 
 

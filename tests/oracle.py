@@ -14,6 +14,7 @@ from typing import NamedTuple
 from cellopt.options import Options
 from cellopt.pipeline import optimize
 from cellopt.runtime.link import link
+from tests.verifier import faults
 
 FILENAME = "<sample>"
 ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
@@ -36,6 +37,8 @@ def optimized(source, disable=(), rewrite_signatures=False):
     source = textwrap.dedent(source)
     result = optimize(source, compile_plain(source), Options(frozenset(disable), rewrite_signatures))
     assert not result.failures, "\n".join(failure.error for failure in result.failures)
+    for change in result.changes:
+        assert not faults(change.code) - faults(change.plain_code), change.function
     return result
 
 

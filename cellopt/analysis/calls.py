@@ -5,6 +5,7 @@ import builtins
 import re
 from collections.abc import Iterator
 
+from cellopt import limits
 from cellopt.analysis import arguments
 from cellopt.analysis.captures import definition, is_bound
 from cellopt.analysis.module import Definition, Module
@@ -35,6 +36,7 @@ class Calls:
         self._unseen: dict[Scope | Definition, ast.AST | None] = {}
         self._called: dict[Scope, set[Variable]] = {}
         self._unsettled: list[Scope] = []
+        self._weights: dict[Scope, int] = {}
         self._words: dict[Scope, set[str]] = {}
         self._needs_frame: dict[Scope, str] = {}
 
@@ -122,6 +124,9 @@ class Calls:
             origin = self.module.origin(named)
             target = origin in PLAIN_CLASS_MAKERS or part in node.bases and self._global_target(named, origin)
             yield part, target
+        for statement in node.body:
+            if isinstance(statement, ast.Assign) and getattr(statement.targets[0], "id", "") in CONSTRUCTORS:
+                yield statement, False
         for method in self.module.functions:
             if method.path[:-1] == cls.path and method.code.co_name in CONSTRUCTORS:
                 yield method.node, not self.called_parameters(method.scope) and method.scope
@@ -163,6 +168,26 @@ class Calls:
             for target in self.call_targets(call, scope)
         )
 
+    def weight(self, scope: Scope) -> int:
+        """Its size once the local functions that it calls are inlined. A recursive call counts for nothing."""
+        if scope not in self._weights:
+            self._weights[scope] = 0
+            targets = (self.target(call.func, inner) for inner in _same_body(scope) for call in inner.calls)
+            local = [target for target in targets if isinstance(target, Scope) and target.facts is scope.facts]
+            is_inlined = [
+                target for target in local if target.parent and target.parent.parent and not self.needs_frame(target)
+            ]
+            self._weights[scope] = scope.size + sum(map(self.weight, is_inlined))
+        return self._weights[scope]
+
+    def why_not_inlined(self, scope: Scope) -> str:
+        """What is in the way wherever it is called; empty if nothing is."""
+        if reason := self.needs_frame(scope):
+            return reason
+        if scope.is_comprehension or self.weight(scope) <= limits.INLINED_NODES:
+            return ""
+        return f"it is too big: with the helpers that it calls, it is over the budget of {limits.INLINED_NODES} nodes"
+
     def is_visible(self, variable: Variable, scope: Scope) -> bool:
         """Unseen code that `scope` calls may look the variable up in its frame."""
         if scope not in self._words:
@@ -188,9 +213,7 @@ class Calls:
             return f"the call on line {getattr(call, 'lineno', scope.line)} leads to code that may look at its frame"
         if scope.is_async and scope.has_handlers:
             return "closing it would reach its handlers and its caller's as one exception"
-        merged = [scope]
-        for outer in merged:
-            merged += [child for child in outer.children if not child.has_frame]
+        merged = scope.sharing_its_frame()
         if reason := next((inner.needs_frame for inner in merged if inner.needs_frame), ""):
             return reason
         for call in (call for inner in merged for call in inner.calls):

@@ -20,6 +20,7 @@ FUTURE_FLAGS = __future__.annotations.compiler_flag | __future__.barry_as_FLUFL.
 EXTENDED_ARG, LOAD_CONST, IMPORT_NAME, IMPORT_FROM, STORE_NAME, STORE_GLOBAL = (
     opmap[name] for name in ("EXTENDED_ARG", "LOAD_CONST", "IMPORT_NAME", "IMPORT_FROM", "STORE_NAME", "STORE_GLOBAL")
 )
+LOAD_NAME, LOAD_ATTR = opmap["LOAD_NAME"], opmap["LOAD_ATTR"]
 IMPORT_STAR = opmap.get("IMPORT_STAR", opmap.get("CALL_INTRINSIC_1"))
 
 
@@ -102,6 +103,7 @@ class Module:
         self.flags = code.co_flags & FUTURE_FLAGS
         self.string_annotations = bool(code.co_flags & __future__.annotations.compiler_flag)
         self.imports: dict[str, str] = {}  # a global's dotted origin
+        self.aliases: dict[str, str] = {}  # for `a = b` and `a = m.b`, the `b`
         self.assigned: dict[str, int] = {}  # how many statements bind a global
         self.definitions = list(self._scan(code, (), ()))
         self.functions = [definition for definition in self.definitions if not definition.is_class]
@@ -113,7 +115,7 @@ class Module:
 
     def _scan(self, code: CodeType, path: tuple[int, ...], classes: tuple[str, ...]) -> Iterator[Definition]:
         raw, constants, names = code.co_code, code.co_consts, code.co_names
-        extension, package, origin = 0, "", ""
+        extension, package, origin, loaded = 0, "", "", ""
         seen = set()
         for operation, argument, span in zip(raw[::2], raw[1::2], code.co_positions(), strict=False):
             argument |= extension
@@ -136,10 +138,16 @@ class Module:
             elif operation in (STORE_NAME, STORE_GLOBAL):
                 name = names[argument]
                 self.assigned[name] = self.assigned.get(name, 0) + 1
+                if loaded:
+                    self.aliases[name] = loaded
                 if origin:
                     self.imports[name], origin = origin, ""
             elif operation == IMPORT_STAR:
                 origin = ""
+            if operation and operation != EXTENDED_ARG:
+                is_attribute = operation == LOAD_ATTR
+                is_load = is_attribute or operation == LOAD_NAME
+                loaded = names[argument >> is_attribute * versions.ATTRIBUTE_FLAG_BITS] if is_load else ""
 
     @cached_property
     def packages(self) -> set[str]:

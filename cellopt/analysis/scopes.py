@@ -122,6 +122,13 @@ class Scope:
             other = other.parent
         return other is self
 
+    def sharing_its_frame(self) -> list["Scope"]:
+        """This scope, and the comprehensions that CPython runs inside it."""
+        found = [self]
+        for scope in found:
+            found += [child for child in scope.children if not child.has_frame]
+        return found
+
     def descendants(self) -> list["Scope"]:
         """This scope and all that it holds."""
         found = [self]

@@ -28,6 +28,7 @@ class StackReaders:
     def __init__(self, module: Module) -> None:
         self.module = module
         self.aliases = {name for name, origin in module.imports.items() if self._is_reader(origin)}
+        self.aliases |= {name for name, original in module.aliases.items() if original in SUSPECTS - {"log", "stack"}}
         self.verdicts: dict[Definition, str] = {}
 
     @staticmethod

@@ -11,7 +11,7 @@ from cellopt.cli.entries import remark, show_entries
 from cellopt.cli.releases import bodies, drop_releases
 
 Def = ast.FunctionDef | ast.AsyncFunctionDef
-METHODS = {"LIST_APPEND": "append", "SET_ADD": "add", markers.APPEND: "append", markers.ADD: "add"}
+METHODS = {markers.APPEND: "append", markers.ADD: "add"}
 HANDLER_NOTE = "# a handler, not shown, keeps tracebacks as they were"
 
 
@@ -175,7 +175,7 @@ class _Simplifier(ast.NodeTransformer):
         return made
 
     def visit_Try(self, node: ast.Try) -> ast.stmt | list[ast.stmt]:
-        if len(node.handlers) != 1 or node.orelse or node.finalbody or not _is_our_handler(node.handlers[0]):
+        if not node.handlers or node.orelse or node.finalbody or not _is_our_handler(node.handlers[-1]):
             return self.generic_visit(node)
         is_first = not self.noted and any(map(_link, ast.walk(node.handlers[0])))
         self.noted |= is_first

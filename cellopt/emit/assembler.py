@@ -6,7 +6,6 @@ through `bytecode` would cost more than all the rest of optimizing.
 
 import dis
 import re
-import sys
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, compress
 from opcode import opmap
@@ -19,7 +18,6 @@ from cellopt.runtime.positions import entries
 Position = tuple[int | None, int | None, int | None, int | None]
 
 CACHE, NOP, EXTENDED_ARG = opmap["CACHE"], opmap["NOP"], opmap["EXTENDED_ARG"]
-ATTRIBUTE_FLAG_BITS = 1 if sys.version_info >= (3, 12) else 0
 BACKWARD = {number for name, number in opmap.items() if "BACKWARD" in name or name == "END_ASYNC_FOR"}
 OWNING = {
     opmap[name]: opmap[name.replace("_BORROW", "")]
@@ -86,8 +84,11 @@ class Assembly:
         self.kept[start:end] = bytes(end - start)
 
     def _replace(self, index: int, name: str, argument: int = 0) -> None:
+        """A large argument takes its prefix from the instruction's cache."""
         self._delete(index)
-        self.kept[index], self.operations[index], self.arguments[index] = 1, opmap[name], argument
+        *prefixes, low = argument.to_bytes((argument.bit_length() + 7) // 8 or 1)
+        for offset, step in enumerate([*((EXTENDED_ARG, high) for high in prefixes), (opmap[name], low)], index):
+            self.kept[offset], self.operations[offset], self.arguments[offset] = 1, *step
 
     def _place(self, index: int, position: Position) -> None:
         start, end = self._start(index), self._end(index)
@@ -95,7 +96,9 @@ class Assembly:
 
     def replace_markers(self) -> None:
         names = self.code.co_names
-        found = [(index, names[self._argument(index) >> ATTRIBUTE_FLAG_BITS]) for index in self._find(ATTRIBUTES)]
+        found = [
+            (index, names[self._argument(index) >> versions.ATTRIBUTE_FLAG_BITS]) for index in self._find(ATTRIBUTES)
+        ]
         for index, marker in found:
             if marker[0] == "<":
                 # The marker used its operand up, so the compiler may have borrowed it. The next user might keep it.
@@ -121,7 +124,7 @@ class Assembly:
                 if versions.ITERATORS_TAKE_TWO_SLOTS:
                     self._replace(opening, "PUSH_NULL")
             case markers.CELL if self.operations[after] == opmap["STORE_DEREF"]:
-                self._replace(index, "STORE_FAST", self.arguments[after])
+                self._replace(index, "STORE_FAST", self._argument(after))
                 self.operations[after] = opmap["MAKE_CELL"]
             case markers.RAW if self.operations[after] == opmap["STORE_DEREF"]:
                 self.operations[after] = opmap["STORE_FAST"]
@@ -151,15 +154,18 @@ class Assembly:
         moved = tuple(name for name in cells if name in deferred)
         if len(moved) != len(deferred.intersection(code.co_cellvars)):
             raise Declined("a comprehension shares a slot with a cell")
-        if moved and len(code.co_varnames) + len(cells) > 255:
-            raise Declined("it has too many variables")
+        if (
+            list(moved) != cells[: len(moved)]
+            and len(code.co_varnames) >> 8 != len(code.co_varnames) + len(cells) - 1 >> 8
+        ):
+            raise Declined("renumbering its cells would change the length of instructions")
         if moved:
             order = [*moved, *(name for name in cells if name not in deferred)]
             base = len(code.co_varnames)
             slots = {base + old: base + order.index(name) for old, name in enumerate(cells)}
             for index in self._find(SLOTS):
                 if (slot := slots.get(self._argument(index))) is not None:
-                    self.arguments[index] = slot
+                    self.arguments[index] = slot & 255
                     if self.operations[index] == opmap["MAKE_CELL"] and slot < base + len(moved):
                         self._delete(index)
         return code.co_varnames + moved, tuple(name for name in code.co_cellvars if name not in moved)

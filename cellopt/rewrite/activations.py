@@ -20,12 +20,10 @@ def obstacle(cx: Cursor, scope: Scope, home: Activation) -> str:
     """Why `scope`, whose outer variables are those of `home`, cannot run here; empty if it can."""
     if not cx.hoists or not cx.inlines:
         return NO_ROOM
-    if reason := cx.job.calls.needs_frame(scope):
+    if reason := cx.job.calls.why_not_inlined(scope):
         return reason
     if scope in cx.inlining or scope is cx.unit.scope and scope.size > limits.REPEATED_NODES:
         return "it is recursive"
-    if scope.size > limits.INLINED_NODES and not scope.is_comprehension:
-        return f"it is too big: {scope.size} nodes, where the budget is {limits.INLINED_NODES}"
     if scope.size > cx.job.fuel or len(cx.inlining) >= limits.INLINE_DEPTH:
         return "too much has been inlined into this function: the size budget is used up"
     if hidden := scope.globals & cx.unit.names:

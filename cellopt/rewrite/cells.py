@@ -36,7 +36,7 @@ def captured(cx: Cursor, closure: Scope, variable: Variable, frozen: bool) -> Bi
         job.lessons.cells.add(variable)
     at = cx.at(closure.node)
     value = binding.read(cx, at)
-    cell = cx.temp(variable.name, variable=variable)
+    cell = cx.temp(variable.name, variable=variable, is_cell=True)
     cx.unit.deferred_cells.add(cell.name)
     cx.emit(Quiet([ast.Assign([cell.target(at)], nodes.attribute(value, markers.CELL, at), **at)]))
     return _seen_from_inside(cell, True)

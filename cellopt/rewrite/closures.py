@@ -106,6 +106,8 @@ def define(cx: Cursor, node: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
         reason = (
             "it is decorated" if scope.decorators else f"`{node.name}` is also bound, deleted or used in another way"
         )
+        if not cx.job.lessons.hopeful:
+            reason = "its owner has too many local functions, or they depend on each other in too many ways"
         _explain(cx, scope, "closure", "inline", reason)
         make_def(cx, scope, stored_name(cx, node, node.name))
     return bool(scope)

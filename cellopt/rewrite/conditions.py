@@ -8,7 +8,6 @@ from cellopt.rewrite import nodes
 from cellopt.rewrite.cursor import Absent, Const, Cursor
 from cellopt.rewrite.expressions import copied, expr, is_untouched, operands
 from cellopt.rewrite.nodes import Place
-from cellopt.rewrite.state import Local
 
 Run = tuple[Cursor, list[ast.expr]]  # operands that follow one another with no statement between them
 
@@ -22,11 +21,6 @@ def _runs(cx: Cursor, parts: list[ast.expr], lower: Callable[[Cursor, ast.expr],
             runs.append((inner, []))
         runs[-1][1].append(value)
     return runs
-
-
-def flag(cx: Cursor) -> Local:
-    """Holds only a bool, and so is never cleared."""
-    return Local(cx.job.fresh("passed"), cx.unit)
 
 
 def boolean(cx: Cursor, node: ast.BoolOp) -> ast.expr:
@@ -63,7 +57,7 @@ def _choose(cx: Cursor, node: ast.IfExp, condition: ast.expr, at: Place, places:
     ]
     if not arms[0].out and not arms[1].out:
         return ast.IfExp(condition, *values, **cx.at(node))
-    result = flag(cx) if places else cx.temp("value")
+    result = cx.flag() if places else cx.temp("value")
     for index, (arm, value) in enumerate(zip(arms, values, strict=True)):
         arm.store(result, nodes.truth(value, places[index]) if places else value, at)
         arm.settle(cx, at)
@@ -90,7 +84,7 @@ def comparison(cx: Cursor, node: ast.Compare, as_test: bool = False) -> ast.expr
     values = [expr(inner, part) for inner, part in zip(later, node.comparators[1:], strict=True)]
     if not any(inner.out for inner in later):
         return ast.Compare(left, node.ops, [right, *values], **at)
-    result, current = flag(cx) if as_test else cx.temp("value"), cx
+    result, current = cx.flag() if as_test else cx.temp("value"), cx
     left, right = cx.spill(left), cx.spill(right)
     for index, operator in enumerate(node.ops):
         outcome: ast.expr = ast.Compare(left, [operator], [right], **at)
@@ -127,7 +121,7 @@ def _boolean_test(cx: Cursor, node: ast.BoolOp, at: Place) -> ast.expr:
     runs = _runs(cx, node.values, lambda inner, part: test(inner, part, next(upcoming)))
     if len(runs) == 1:
         return ast.BoolOp(node.op, runs[0][1], **cx.at(node))
-    passed, goes_on, count = flag(cx), type(node.op) is ast.And, 0
+    passed, goes_on, count = cx.flag(), type(node.op) is ast.And, 0
     for (inner, values), following in zip(runs, [*runs[1:], None], strict=True):
         place, count = places[count], count + len(values)
         joined = ast.BoolOp(node.op, values, **cx.at(node)) if len(values) > 1 else values[0]

@@ -107,11 +107,21 @@ class Cursor:
 
     # Temporaries
 
-    def temp(self, hint: str = "temp", steady: bool = True, variable: Variable | None = None) -> Local:
-        local = Local(self.job.fresh(hint), self.unit, steady, variable)
+    def temp(
+        self, hint: str = "temp", steady: bool = True, variable: Variable | None = None, is_cell: bool = False
+    ) -> Local:
+        # A name is a cell throughout a function or not at all, so one that may yet become a cell is not shared.
+        may_become_cell = not is_cell and variable is not None and bool(variable.capturers)
+        is_own = may_become_cell or self.temps is self.activation.temps and not self.activation.inlined
+        name = self.job.fresh(hint) if is_own else self.unit.pool.take((hint, is_cell), self.job.fresh)
+        local = Local(name, self.unit, steady, variable)
         local.temporary = True
         self.temps.append(local)
         return local
+
+    def flag(self) -> Local:
+        """Holds only a bool, and so is never cleared."""
+        return self.but(temps=[]).temp("passed")
 
     def store(self, local: Local, value: ast.expr, at: Place) -> ast.expr:
         statement = nodes.assign(local.name, value, at)

@@ -39,7 +39,7 @@ class Destination:
                 self.local = self.collection  # nothing else needs it, so it can hold the result on every path
                 return
             if self.tested_at:
-                self.local = self.local or Local(cx.job.fresh("passed"), cx.unit)
+                self.local = self.local or cx.flag()
                 is_bool = isinstance(value, ast.Constant) and isinstance(value.value, bool)
                 value = value if is_bool else nodes.truth(self.cx.opaque(value, self.at), self.tested_at)
             self.local = self.local or self.cx.temp("outcome")

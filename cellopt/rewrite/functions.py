@@ -35,12 +35,12 @@ def _foresee(cx: Cursor, variable: Variable, scope: Scope) -> None:
     """Learn now what is plain to see, which saves an attempt."""
     lessons, parent = cx.job.lessons, cx.facts.parent
     is_called = any(getattr(parent[load], "func", None) is load for load in variable.loads)
-    if is_called and scope.node not in lessons.lifted and (reason := cx.job.calls.needs_frame(scope)):
+    if is_called and scope.node not in lessons.lifted and (reason := cx.job.calls.why_not_inlined(scope)):
         if lift.why_not(cx, scope, variable):
             cx.job.keep(scope.node, reason)
         else:
             lessons.lifted.add(scope.node)
-        cx.job.foreseen += 1
+        cx.job.foreseen += 1  # what `keep` adds for other functions may have come too late
 
 
 def _why_real(cx: Cursor, variable: Variable, scope: Scope) -> str:

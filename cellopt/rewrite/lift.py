@@ -7,6 +7,7 @@ def visit(node):                def visit(node, visit, found):
 
 import ast
 
+from cellopt import limits
 from cellopt.analysis import arguments
 from cellopt.analysis.captures import definition, entry_point, in_loop_since
 from cellopt.analysis.scopes import Function, Scope, Variable, has_docstring
@@ -59,14 +60,14 @@ def can_take_more(scope: Scope) -> bool:
 
 def reach(closure: Closure) -> list[Variable]:
     """The outer variables that it uses, itself or through the local functions that it calls."""
-    found = dict(closure.scope.free)
-    pending = list(found)
-    for variable in pending:
-        binding = closure.home.lookup(variable)
-        if isinstance(binding, Closure) and binding.variable is variable:
-            pending += [further for further in binding.scope.free if further not in found]
-            found.update(binding.scope.free)
-    return pending
+    if closure.reached is None:
+        found, closure.reached = set(closure.scope.free), list(closure.scope.free)
+        for variable in closure.reached:
+            binding = closure.home.lookup(variable)
+            if isinstance(binding, Closure) and binding.variable is variable:
+                closure.reached += [further for further in binding.scope.free if further not in found]
+                found.update(binding.scope.free)
+    return closure.reached
 
 
 def _passed(closure: Closure) -> list[tuple[Variable, Local]]:
@@ -97,6 +98,9 @@ def emit_function(cx: Cursor, closure: Closure, holder: Local, as_defaults: bool
     parameters = {
         variable: Local(job.fresh(variable.name), unit, variable=variable) for variable, _ in _passed(closure)
     }
+    if len(parameters) > limits.LIFTED_VALUES:
+        job.keep(node, f"it would need more than {limits.LIFTED_VALUES} extra arguments")
+        return
     for variable in reach(closure):
         binding = cx.lookup(variable)
         if isinstance(binding, Closure) and binding.variable is variable:

@@ -12,8 +12,9 @@ from cellopt.rewrite.state import Activation, Job, Lessons, Local, Shared, Unit
 
 def rewrite(shared: Shared, function: Definition, scope: Scope) -> tuple[Job, ast.stmt]:
     lessons = Lessons()
+    functions = sum(isinstance(inner.node, ast.stmt) for inner in scope.descendants())
     for attempt in range(2 * limits.ROUNDS):
-        lessons.hopeful = attempt < limits.ROUNDS
+        lessons.hopeful = attempt < limits.ROUNDS and functions <= limits.LOCAL_FUNCTIONS
         known = lessons.count()
         job = Job(shared, function, scope, lessons)
         tree = _attempt(job, scope)

@@ -30,6 +30,7 @@ class Closure(Binding):
         self.is_sealed = False  # lifted code runs it, and could not tell that it had been made
         self.is_lent = False  # this is how lifted code sees it
         self.origin = self
+        self.reached: list[Variable] | None = None
         self.escapes = False
         self._holder: Local | None = None
         self._is_being_made = False
@@ -56,8 +57,10 @@ class Closure(Binding):
 
     def holder(self) -> Local:
         if not self._holder:
-            self._holder = self.home.but(temps=self.home.activation.temps).temp(self.scope.name.strip("<>"))
-            self._holder.lasting = self._holder.is_kept = True
+            # It is live from its definition on, where a name that is spare by now may not have been.
+            self._holder = Local(self.home.job.fresh(self.scope.name.strip("<>")), self.home.unit)
+            self.home.activation.temps.append(self._holder)
+            self._holder.temporary = self._holder.lasting = self._holder.is_kept = True
         return self._holder
 
     def _is_unmade(self, at: Place) -> ast.expr:

@@ -7,12 +7,14 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cellopt import limits
+from cellopt.analysis import captures
 from cellopt.analysis.calls import Calls
 from cellopt.analysis.entry import Plan
 from cellopt.analysis.module import Definition, Module
-from cellopt.analysis.scopes import Point, Scope, Variable
+from cellopt.analysis.scopes import Function, Point, Scope, Variable
 from cellopt.decisions import Decision
 from cellopt.options import Options
+from cellopt.rewrite.names import Names
 from cellopt.rewrite.nodes import Label, Place, Quiet
 
 if TYPE_CHECKING:
@@ -37,7 +39,10 @@ class Unit:
 
     def __init__(self, scope: Scope, outer: Unit | None) -> None:
         self.scope = scope
+        self.pool = Names()
         self.names: set[str] = set(scope.variables) | (outer.names if outer else set())  # these hide globals
+        for inner in scope.sharing_its_frame():  # on 3.12, a comprehension's variable hides one from its siblings
+            self.names.update(inner.variables)
         self.globals = set(scope.declared_global)
         self.frames: list[Frame] = []
         self.generators = 0  # how many of the frames turn StopIteration into RuntimeError
@@ -211,7 +216,18 @@ class Job:
                 self.touch(node)
 
     def keep(self, definition: ast.AST, reason: str) -> None:
-        self.lessons.kept.setdefault(definition, reason)
+        """A function that is really made needs the local functions that it calls to be made too."""
+        kept, facts = self.lessons.kept, self.root.scope.facts
+        pending = [] if definition in kept else [definition]
+        kept.setdefault(definition, reason)
+        for node in pending:
+            scope = facts.scope.get(node)
+            for variable in scope.free if scope and isinstance(node, ast.stmt) else ():
+                callee = captures.definition(variable)
+                if scope and isinstance(callee, Function) and callee not in kept and variable.scope is scope.parent:
+                    if not captures.is_cold(variable.scope, facts.point[callee], facts.point[node]):
+                        kept[callee] = f"`{scope.name}`, which is really made, captures it"
+                        pending.append(callee)
 
     def decide(self, scope: Scope, node: Any, kind: str, rewrite: str, applied: bool, reason: str) -> None:
         """Record what became of `node`, which is written in `scope`. Success at any of its copies counts."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from cellopt.rewrite import nodes
-from cellopt.rewrite.conditions import flag, known, place_after, test
+from cellopt.rewrite.conditions import known, place_after, test
 from cellopt.rewrite.cursor import Cursor
 from cellopt.rewrite.destination import DELIVERED
 from cellopt.rewrite.expressions import copied, expr, is_untouched, operands, stored_name
@@ -24,6 +24,7 @@ def statement(outer: Cursor, node: ast.stmt) -> None:
         outer.emit(node)
         return
     outer.arrive(node)
+    taken, lasting = len(outer.unit.pool.taken), len(outer.activation.temps)
     cx = outer if outer.fixed else outer.but(temps=[], releases_last=False)  # a builtin's caller releases for it
     if not any(rule(cx, node) for rule in cx.job.rules.statements.get(type(node), ())):
         LOWERINGS.get(type(node), _simple)(cx, node)
@@ -33,6 +34,8 @@ def statement(outer: Cursor, node: ast.stmt) -> None:
             cx.activation.temps += cx.temps
         if not isinstance(node, HEADED):
             cx.release(cx.at(node))
+    if not cx.activation.inlined:
+        cx.unit.pool.give_back(taken, {local.name for local in cx.activation.temps[lasting:]})
 
 
 def after_header(cx: Cursor, at: Place) -> Cursor:
@@ -124,7 +127,7 @@ def _assert(cx: Cursor, node: ast.Assert) -> None:
     at, inner = cx.at(node), cx.branch()
     condition, failed_at = test(inner, node.test, at), at
     if inner.out:  # a failure takes its position from the test as written
-        condition = inner.store(flag(cx), nodes.truth(condition, at), cx.at(node.test))
+        condition = inner.store(cx.flag(), nodes.truth(condition, at), cx.at(node.test))
         failed_at = place_after(cx, node.test, at)
     checked = ast.Assert(condition, copied(cx, node.msg), **failed_at)
     cx.emit(nodes.when(nodes.name("__debug__", at), [*inner.out, checked], [], at) if inner.out else checked)

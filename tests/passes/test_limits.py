@@ -5,7 +5,7 @@ import pytest
 from cellopt import limits, pipeline
 from cellopt.options import Options
 from tests.oracle import assert_same, compile_plain, optimized
-from tests.passes.checks import declines, rows
+from tests.passes.checks import declines, fires, rows
 
 FUSED = "    return any(x for x in xs)\n"
 
@@ -27,6 +27,7 @@ def changed(source):
         compiler_imported_late=(f"def f(xs):\n{FUSED}def g():\n    import os, torch\n", []),
         handed_to_a_compiler=(f"def f(xs):\n{FUSED}def g(xs):\n{FUSED}fast = njit(f)", ["g"]),
         calls_a_stack_reader=(f"def peek(): return locals()\ndef f(xs):\n    peek()\n{FUSED}", []),
+        alias_of_a_reader=(f"here = locals\ndef f(xs):\n    here()\n{FUSED}", []),
         logs=(f"def f(xs, log):\n    log.info('')\n{FUSED}", []),
         logarithm=(f"import math\ndef f(xs):\n    math.log(2)\n{FUSED}", ["f"]),
     ),
@@ -51,7 +52,10 @@ def test_helpers_that_call_each_other_twice_do_not_explode():
 
 def test_many_variables_and_long_jumps():
     variables = "".join(f"    v{n} = {n}.5 + k\n" for n in range(300))
-    assert_same(f"def f(xs, k):\n  for _ in xs:\n{variables}    print(max(x + v299 for x in xs))\nf([1, None], 1)")
+    fires(
+        f"def f(xs, k):\n  for _ in xs:\n{variables}    print(max(x + v299 for x in xs))\nf([1], 1)\nglobals()['max'] = min\nf([1, None], 1)",
+        "fuse",
+    )
 
 
 def test_failed_pass_leaves_only_its_function_plain(monkeypatch):
