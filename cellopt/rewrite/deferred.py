@@ -102,4 +102,7 @@ def define(cx: Cursor, node: ast.Assign | ast.AnnAssign) -> bool:
 
 def use(cx: Cursor, node: ast.Name) -> Stream | None:
     deferred = cx.binding(node)
-    return deferred if isinstance(deferred, Deferred) and deferred.can_remake else None
+    if not isinstance(deferred, Deferred) or not deferred.can_remake:
+        return None
+    # After an error that is caught, a generator holds its iterator or not, depending on who raised.
+    return None if deferred.holds_generator and cx.handled else deferred

@@ -12,9 +12,11 @@ from cellopt.pipeline import optimize
 from cellopt.runtime.link import link
 from tests.generated.world import MOST_EVENTS, Disturbance, Exhausted, World
 from tests.oracle import compile_plain, execute
+from tests.verifier import faults
 
 ERRORS = ("StopIteration", "StopIteration", "ValueError", "KeyError", "IndexError", "TypeError", "KeyboardInterrupt")
 DISTURBED_RUNS = 6
+VERIFIED_ONE_IN = 16  # following every path of the bytecode is slow
 
 
 class Variant(NamedTuple):
@@ -130,6 +132,8 @@ class Trial:
         for failure in result.failures:
             kind = "pass failed " + re.sub(r"'[^']*'|\d+", "", failure.error.strip().splitlines()[-1])[:60]
             findings[kind] = Finding(kind, failure.error, variant)
+        if len(self.source) % VERIFIED_ONE_IN == 0 and (unsafe := {fault for each in result.changes for fault in faults(each.code)}):
+            return [Finding(f"unsafe bytecode: {min(unsafe)}", "\n".join(sorted(unsafe)), variant)]
         for disturbance in (None, *disturbances) if code is not self.plain else ():
             want = self.plain_run(variant, disturbance)
             if want.events > MOST_EVENTS or any(line.startswith(("Recursion", "SystemError")) for line in want.log):

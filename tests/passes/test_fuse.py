@@ -24,6 +24,7 @@ def in_function(body, calls="[1, 2, 3], 2", setup=""):
         in_a_percent_format=("return '%s %s' % (k, any(x for x in xs))", "no statement"),
         star_before_keywords=("return print(*(x for x in xs), end=str(k))", "known consumer"),
         stopped_early_through_a_variable=("g = (x for x in xs)\n    return any(g)", "consumer"),
+        through_a_variable_in_try=("g = (x for x in xs)\n    try: return list(g)\n    finally: pass", "consumer"),
         unread_variable_and_unseen_call=("return list(k.conjugate_() for x in [])", "never read"),
         marked=("return any(x for x in xs)  # cellopt: skip", "skip"),
     ),
