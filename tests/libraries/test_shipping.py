@@ -115,8 +115,10 @@ def test_dask(project, bare_python):
         address = cluster.stdout.readline().strip()
         assert address.startswith("tcp://127.0.0.1:")
         client = f"""
+        import logging
         from distributed import Client
 
+        logging.disable()  # on a busy machine it warns of slow turns of its event loop
         with Client({address!r}) as client:
             show(lambda function, *args, **kwargs: client.submit(function, *args, **kwargs).result())
         """
