@@ -4,6 +4,7 @@ python record.py LOG (unittest | pytest) ARGUMENT ...
 """
 
 import json
+import signal
 import sys
 import unittest
 
@@ -69,6 +70,8 @@ def run_unittest(log, names):
     # As `python -m test` without `-u`: no network, no screen, no huge files.
     support.use_resources, support.verbose = [], 0
 
+    # A shell's background jobs ignore SIGINT, and some tests wait for it for ever.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     unittest.TestLoader().loadTestsFromNames(names).run(UnittestResult(log))
 
 
