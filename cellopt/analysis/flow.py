@@ -83,9 +83,10 @@ class Flow:
         self.branch(nodes, bound)
         self.bound = bound
 
-    def enclosing(self, marked: set[ast.AST], stop: Callable[[int], bool]) -> None:
+    def enclosing(self, marked: set[ast.AST], stop: Callable[[int], bool] | None = None) -> None:
+        """Mark the current node and what holds it, out to its scope or to the index in `path` where `stop` says."""
         for index in range(len(self.path) - 1, 0, -1):
-            if stop(index):
+            if self.path[index] is self.scope.node or stop and stop(index):
                 return
             marked.add(self.path[index])
 

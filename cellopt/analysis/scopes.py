@@ -69,6 +69,7 @@ class Facts:
         self.size: dict[ast.AST, int] = {}  # of a `for` statement
         self.jumping: set[ast.AST] = set()  # statements that `break` or `continue` out of themselves
         self.suspending: set[ast.AST] = set()  # nodes that hold a `yield` of their own scope
+        self.leaving: set[ast.AST] = set()  # nodes that hold a `yield` or a `raise`, and so expect exceptions
         self.returning: set[ast.AST] = set()
         self.declarations: list[ast.AST] = []
 

@@ -136,7 +136,8 @@ class Walker(Flow):
     def visit_Yield(self, node: ast.Yield | ast.YieldFrom) -> None:
         self.children(node)
         self.scope.yields.append(node)
-        self.enclosing(self.facts.suspending, lambda index: self.path[index] is self.scope.node)
+        self.enclosing(self.facts.leaving)
+        self.enclosing(self.facts.suspending)
         if self.guarded:
             self.needs_frame("it yields inside `try` or `with`")
         elif not isinstance(self.path[-2], ast.Expr):
@@ -179,11 +180,12 @@ class Walker(Flow):
     def visit_Return(self, node: ast.Return) -> None:
         self.children(node)
         self.scope.returns.append(node)
-        self.enclosing(self.facts.returning, lambda index: self.path[index] is self.scope.node)
+        self.enclosing(self.facts.returning)
         self.bound = UNREACHABLE
 
     def visit_Raise(self, node: ast.Raise) -> None:
         self.children(node)
+        self.enclosing(self.facts.leaving)
         if not node.exc and not self.handling:
             self.needs_frame("it re-raises its caller's exception")
         self.bound = UNREACHABLE

@@ -77,12 +77,14 @@ class Finisher:
         frames = unit.frames if unit else []
         calls = {frame: 2 * (len(positions) + index) for index, frame in enumerate(frames)}
         positions += [frame.position for frame in frames]
-        runs, spans, offset = [], [(0, 0)], 0
+        runs, spans, offset, inlined_units = [], [(0, 0)], 0, 0
         for tagged, run in groupby(positions):
             position, frame = self.decode(tagged, unit)
             runs.append((position, len(list(run))))
             if position[0] is not None and (tag := frame.tag if frame else 0) != spans[-1][1]:
                 spans.append((offset, tag))
+            if spans[-1][1]:
+                inlined_units |= (1 << runs[-1][1]) - 1 << offset // 2
             offset += 2 * runs[-1][1]
         fields["co_code"] = units + bytes([NOP, 0]) * len(frames)
         fields["co_linetable"] = line_table(first_line, runs)
@@ -92,7 +94,7 @@ class Finisher:
             scope, caller = frame.scope, self.decode(frame.position, unit)[1]
             kind = "generator" if scope.is_generator else "coroutine" if scope.is_async else ""
             inlined[frame.tag] = caller.tag if caller else 0, call, (scope.name, scope.qualname, scope.line), kind
-        return marshal.dumps((tuple(spans[1:]), inlined), 4)
+        return marshal.dumps((tuple(spans[1:]), inlined), 4) + inlined_units.to_bytes(offset // 16 + 1)
 
     def decode(self, position: Position, unit: Unit | None) -> tuple[Position, Frame | None]:
         line, end_line, column, end_column = position

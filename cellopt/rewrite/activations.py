@@ -84,6 +84,7 @@ def enter(
     cx: Cursor, scope: Scope, home: Activation, call: Place, bindings: Bindings, is_model: bool = False
 ) -> Cursor:
     """A cursor inside `scope`, which is called at `call`. Must be followed by `close`."""
+    assert not cx.is_exposed, "no handler would restore this frame"
     job, unit = cx.job, cx.unit
     activation = Activation(scope, home)
     activation.inlined, activation.temps, activation.bindings = True, cx.temps, dict(bindings)

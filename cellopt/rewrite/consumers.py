@@ -36,7 +36,7 @@ def _is_pair(node: ast.expr | None) -> bool:
     return isinstance(node, ast.Tuple) and len(node.elts) == 2 and ast.Starred not in map(type, node.elts)
 
 
-def _stream_for(cx: Cursor, application: Application) -> Stream | None:
+def stream_for(cx: Cursor, application: Application) -> Stream | None:
     """The stream that the model gets, if the model does with it just what the builtin would."""
     items, name = application.argument("items"), application.scope.name
     stream = stream_of(cx, items) if items else None
@@ -45,14 +45,18 @@ def _stream_for(cx: Cursor, application: Application) -> Stream | None:
     if name in OF_PAIRS and not _is_pair(_element(stream)):
         cx.job.reasons[items] = "its items are not written as pairs"
         return None
-    if name == "next_" and not application.argument("default") and not stream.is_generator:
+    if name == "next_" and not application.argument("default") and (cx.handled or not stream.is_generator):
+        cx.job.reasons[items] = "its StopIteration would cost more than fusing saves; give `next` a default"
         return None
     application.unmade[items] = stream
     return stream
 
 
-def _consume(cx: Cursor, node: ast.expr, application: Application, tests: list[ast.expr], site: Place) -> ast.expr:
+def consume(
+    cx: Cursor, node: ast.expr, application: Application, tests: list[ast.expr], site: Place, is_discarded: bool = False
+) -> ast.expr:
     def fast(inner: Cursor, destination: Destination) -> None:
+        destination.discards |= is_discarded
         if application.scope.name == "sorted_":
             inner = defaults.with_key(inner, application.argument("key"))
         bindings = application.bind(inner, now="site" in application.settings)
@@ -82,7 +86,7 @@ def builtin(cx: Cursor, node: ast.Call) -> ast.expr | None:
     if name not in MODELS or not cx.hoists or not cx.inlines:
         return None
     application = Application(MODELS[name], node, smallest=name == "min")
-    items, stream = application.argument("items"), _stream_for(cx, application)
+    items, stream = application.argument("items"), stream_for(cx, application)
     function = application.argument("function" if name == "reduce" else "key") if name != "sorted" else None
     if function and items and (closure := inlinable_block(cx, function, 2 if name == "reduce" else 1)):
         application.unmade[function] = closure
@@ -94,7 +98,7 @@ def builtin(cx: Cursor, node: ast.Call) -> ast.expr | None:
         return _sum(cx, node, application, stream, site)
     if isinstance(node.func, ast.Attribute) and cx.hoists:
         cx = cx.but(substitutes=cx.substitutes | {node.func: cx.spill(expr(cx, node.func), "callee")})
-    return _consume(cx, node, application, [nodes.same(expr(cx, node.func), nodes.link(name, at), at)], site)
+    return consume(cx, node, application, [nodes.same(expr(cx, node.func), nodes.link(name, at), at)], site)
 
 
 def _is_integer(node: ast.expr | None) -> bool:
@@ -115,7 +119,7 @@ def _sum(cx: Cursor, node: ast.Call, application: Application, stream: Stream, s
     is_float = isinstance(start, ast.Constant) and type(start.value) is float
     is_plain = not versions.SUM_IS_COMPENSATED and (starts_small or is_float) or starts_small and _is_integer(element)
     if is_plain or isinstance(start, ast.List | ast.Tuple):
-        return _consume(cx, node, application, [guards.is_builtin(cx, node.func, "sum")], site)
+        return consume(cx, node, application, [guards.is_builtin(cx, node.func, "sum")], site)
     if not stream.can_remake or not (starts_small or is_float and not isinstance(element, ast.Compare)):
         cx.job.reasons[items] = "only `sum` itself can add these exactly, and it could not take over half way"
         return None
@@ -123,7 +127,7 @@ def _sum(cx: Cursor, node: ast.Call, application: Application, stream: Stream, s
     name = "count" if isinstance(element, ast.Compare) else "short_sum"
     adaptive = Application(name, node, site=f"{markers.LINK}{number}", integers=0 if is_float else SHORT_SUM)
     adaptive.unmade = application.unmade
-    return _consume(cx, node, adaptive, [guards.is_expected(expr(cx, node.func), number, cx.at(node.func))], site)
+    return consume(cx, node, adaptive, [guards.is_expected(expr(cx, node.func), number, cx.at(node.func))], site)
 
 
 def method(cx: Cursor, node: ast.Call) -> ast.expr | None:
@@ -144,10 +148,10 @@ def method(cx: Cursor, node: ast.Call) -> ast.expr | None:
     receiver = cx.spill(expr(cx, callee.value), "receiver")
     cx = cx.but(substitutes=cx.substitutes | {callee.value: receiver})
     tests = [] if known else [guards.has_type(receiver, kind.__name__, cx.at(node))]
-    return _consume(cx, node, application, tests, call_place(cx, node))
+    return consume(cx, node, application, tests, call_place(cx, node))
 
 
-def _written_as_call(node: ast.expr, *operands: ast.expr) -> ast.Call:
+def written_as_call(node: ast.expr, *operands: ast.expr) -> ast.Call:
     return ast.Call(node, list(operands), [], **nodes.place_of(node))
 
 
@@ -156,34 +160,9 @@ def membership(cx: Cursor, node: ast.Compare) -> ast.expr | None:
         return None
     found = isinstance(node.ops[0], ast.In)
     application = Application(
-        "contains", _written_as_call(node, node.left, *node.comparators), found=found, absent=not found
+        "contains", written_as_call(node, node.left, *node.comparators), found=found, absent=not found
     )
-    if not _stream_for(cx, application):
+    if not stream_for(cx, application):
         return None
     cx = cx.but(substitutes=cx.substitutes | {node.left: cx.spill(expr(cx, node.left), "wanted")})
-    return _consume(cx, node, application, [], cx.at(node))
-
-
-def starred(cx: Cursor, node: ast.Starred) -> ast.expr | None:
-    holder = cx.facts.parent[node]
-    if not isinstance(node.ctx, ast.Load) or not isinstance(holder, ast.Call | ast.List | ast.Tuple) or cx.fixed:
-        return None
-    if isinstance(holder, ast.Call) and len(holder.args) == 1 and holder.keywords:
-        return None  # it is drained after the keywords are evaluated
-    application = Application("list_", _written_as_call(node, node.value))
-    if not _stream_for(cx, application):
-        return None
-    return ast.Starred(_consume(cx, node.value, application, [], cx.at(holder)), nodes.LOAD, **cx.at(node))
-
-
-def unpacked(cx: Cursor, node: ast.expr) -> ast.expr | None:
-    """`a, b = (...)`."""
-    statement = cx.facts.parent.get(node)
-    if not isinstance(statement, ast.Assign) or statement.value is not node or len(statement.targets) > 1 or cx.fixed:
-        return None
-    target = statement.targets[0]
-    if not isinstance(target, ast.Tuple | ast.List):
-        return None
-    name = "list_" if ast.Starred in map(type, target.elts) else "unpack"
-    application = Application(name, _written_as_call(node, node), count=len(target.elts))
-    return _consume(cx, node, application, [], cx.at(target)) if _stream_for(cx, application) else None
+    return consume(cx, node, application, [], cx.at(node))

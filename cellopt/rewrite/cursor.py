@@ -37,6 +37,7 @@ class Cursor:
         self.frozen = False  # another library may read this bytecode
         self.releases_last = False  # the statement is a `return`, or this is inside one of its loops
         self.tested: tuple[ast.expr, Place] | None = None  # a condition, and the position of its truth test
+        self.is_exposed = False  # no handler of ours is around this yet
         self.protected = False  # inside `try` or `with`
         self.handled = False  # inside one of the current activation's
 
@@ -121,7 +122,9 @@ class Cursor:
 
     def flag(self) -> Local:
         """Holds only a bool, and so is never cleared."""
-        return self.but(temps=[]).temp("passed")
+        local = self.but(temps=[]).temp("passed")
+        local.is_flag = True
+        return local
 
     def store(self, local: Local, value: ast.expr, at: Place) -> ast.expr:
         statement = nodes.assign(local.name, value, at)

@@ -34,9 +34,9 @@ class Deferred(Stream):
         return [nodes.same(self.holder.read(cx, at), nodes.constant(None, at), at)] if self.is_guarded else []
 
     def drain(self, cx: Cursor, site: Place, sink: Sink) -> None:
-        self.stream.drain(cx, site, sink)
         if self.holds_generator:  # a generator lets go of its iterator when it ends
-            cx.emit(cx.releases(self.stream.iterators(), site))
+            cx.temps += self.stream.iterators()
+        self.stream.drain(cx, site, sink)
 
     def remake(self, cx: Cursor, at: Place, started: bool) -> ast.expr:
         return self.stream.remake(cx, at, started)

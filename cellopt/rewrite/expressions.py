@@ -10,6 +10,7 @@ from cellopt.rewrite import nodes
 from cellopt.rewrite.cursor import Const, Cursor
 from cellopt.rewrite.nodes import Place, Quiet
 from cellopt.rewrite.state import Local
+from cellopt.rewrite.tracebacks import covered
 
 SMALL_DISPLAY = 14  # the compiler builds larger dicts and sets item by item, hashing as it goes
 METHOD_CALL_ARGUMENTS = 30
@@ -246,15 +247,22 @@ def written_call(cx: Cursor, node: ast.Call) -> ast.expr:
 
 def _suspend(cx: Cursor, node: ast.Yield | ast.YieldFrom | ast.Await) -> ast.expr:
     """A frame may stay suspended for good, so it first lets go of what computing the value took."""
-    own = cx.but(temps=[])
-    value = node.value and expr(own, node.value)
-    if value and own.temps and cx.hoists:
-        value = own.spill(value)
-        cx.emit(cx.releases([local for local in own.temps if local is not cx.job.atoms.get(value)], cx.at(node)))
-        cx.trail += own.temps
-        own.temps[:] = [local for local in own.temps if local is cx.job.atoms.get(value)]
-    cx.temps += own.temps
-    return nodes.rebuilt(node, cx.at(node), value=value)
+    values = []
+
+    def fill(outer: Cursor) -> None:
+        own, frames = outer.but(temps=[]), len(cx.unit.frames)
+        value = node.value and expr(own, node.value)
+        if value and cx.hoists and (own.temps or own.out or cx.is_exposed and len(cx.unit.frames) > frames):
+            value = own.spill(value)
+            done = [local for local in own.temps if local is not cx.job.atoms.get(value)]
+            own.emit(own.releases(done, cx.at(node)))
+            own.trail += done
+            own.temps[:] = [local for local in own.temps if local not in done]
+        cx.temps += own.temps
+        values.append(value)
+
+    covered(cx, fill, cx.at(node)) if cx.is_exposed else fill(cx)
+    return nodes.rebuilt(node, cx.at(node), value=values[0])
 
 
 def _walrus(cx: Cursor, node: ast.NamedExpr) -> ast.expr:

@@ -17,6 +17,7 @@ from cellopt.rewrite import (
     loops,
     modelling,
     slots,
+    starring,
 )
 from cellopt.rewrite.state import Rules
 
@@ -32,7 +33,6 @@ RULES = Rules(
     expressions={
         ast.Call: [
             modelling.intrinsic,
-            consumers.unpacked,
             consumers.builtin,
             consumers.method,
             defaults.sort,
@@ -42,11 +42,12 @@ RULES = Rules(
         ast.Compare: [consumers.membership, conditions.comparison],
         ast.BoolOp: [conditions.boolean],
         ast.IfExp: [conditions.conditional],
-        ast.Starred: [consumers.starred],
+        ast.Starred: [starring.starred],
+        ast.List: [starring.list_display],
         ast.Subscript: [slots.subscript],
         ast.Name: [entry.forward],
         ast.Lambda: [closures.lambda_expression],
-        ast.GeneratorExp: [consumers.unpacked, closures.comprehension],
+        ast.GeneratorExp: [closures.comprehension],
         **dict.fromkeys(
             (ast.ListComp, ast.SetComp, ast.DictComp), [comprehensions.comprehension, closures.comprehension]
         ),
@@ -54,7 +55,7 @@ RULES = Rules(
     statements={
         ast.FunctionDef: [functions.define, closures.define],
         ast.AsyncFunctionDef: [functions.define, closures.define],
-        ast.Assign: DEFINITIONS,
+        ast.Assign: [*DEFINITIONS, starring.unpacked],
         ast.AnnAssign: DEFINITIONS,
         ast.For: [modelling.loop, loops.for_statement],
         ast.Expr: [generators.yielded],

@@ -89,6 +89,7 @@ class Local(Binding):
         self.temporary = False
         self.lasting = False  # it is still needed when a fused loop's body has run
         self.is_filled = False  # something is stored in it
+        self.is_flag = False
         self.is_kept = False  # it stands for an object that later code may ask for again
         self.first_store: ast.Assign | None = None
         self.lent_to: ast.AST | None = None  # the function that gets it by value instead of in a cell

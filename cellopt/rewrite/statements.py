@@ -2,21 +2,69 @@
 
 import ast
 from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import groupby
 from typing import Any
 
+from cellopt.analysis.handlers import swallows
 from cellopt.rewrite import nodes
 from cellopt.rewrite.conditions import known, place_after, test
 from cellopt.rewrite.cursor import Cursor
 from cellopt.rewrite.destination import DELIVERED
 from cellopt.rewrite.expressions import copied, expr, is_untouched, operands, stored_name
 from cellopt.rewrite.nodes import Block, Exit, Label, Place
-from cellopt.rewrite.tracebacks import emit_handling, watched
+from cellopt.rewrite.tracebacks import covered, emit_handling, watched
 
 
 def block(cx: Cursor, statements: Sequence[ast.stmt]) -> list[ast.stmt]:
-    for node in statements:
-        statement(cx, node)
+    """Handlers are shared, but keep clear of code that has no need of them, since they slow its exceptions."""
+    for is_run, group in groupby(statements, lambda node: cx.is_exposed and _can_share_handler(cx, node)):
+        if is_run:
+            run = list(group)
+            covered(cx, partial(block, statements=run), cx.at(run[0]))
+            continue
+        for node in group:
+            if cx.is_exposed and not is_untouched(cx, node) and not _covers_itself(cx, node):
+                covered(cx, partial(statement, node=node), cx.at(node))
+            else:
+                statement(cx, node)
     return cx.out
+
+
+def _can_share_handler(cx: Cursor, node: ast.stmt) -> bool:
+    return not (is_untouched(cx, node) or _covers_itself(cx, node) or node in cx.facts.leaving)
+
+
+def _covers_itself(cx: Cursor, node: ast.stmt) -> bool:
+    match node:
+        case ast.If(header) | ast.While(header):
+            return is_untouched(cx, header) or node in cx.facts.leaving
+        case ast.For(_, header) | ast.AsyncFor(_, header) | ast.Match(header):
+            return is_untouched(cx, header)
+        case ast.With(items) | ast.AsyncWith(items):
+            return is_untouched(cx, items[0].context_expr)
+        case ast.Expr(ast.Yield() | ast.YieldFrom()):
+            return not cx.protected
+    return isinstance(node, ast.Try | ast.TryStar)
+
+
+def _header(cx: Cursor, node: ast.expr, at: Place) -> ast.expr:
+    """The condition of a statement whose body is not inside the condition's handler."""
+    if not cx.is_exposed:
+        return test(cx, node, at)
+    found = []
+
+    def fill(outer: Cursor) -> None:
+        inner, frames = outer.but(temps=[]), len(cx.unit.frames)
+        condition = test(inner, node, at)
+        tested = cx.job.atoms.get(getattr(condition, "operand", condition))
+        if (inner.out or len(cx.unit.frames) > frames) and not getattr(tested, "is_flag", False):
+            condition = inner.store(cx.flag(), nodes.truth(condition, at), at)
+        inner.settle(outer, at)
+        found.append(condition)
+
+    covered(cx, fill, at)
+    return found[0]
 
 
 def statement(outer: Cursor, node: ast.stmt) -> None:
@@ -143,7 +191,7 @@ def _if(cx: Cursor, node: ast.If) -> None:
     if (outcome := known(cx, node.test)) is not None:
         block(cx, node.body if outcome else node.orelse)
         return
-    condition = test(cx, node.test, at)
+    condition = _header(cx, node.test, at)
     taken, other = after_header(cx, at), after_header(cx, at)
     cx.emit(nodes.when(condition, block(taken, node.body), block(other, node.orelse), at))
 
@@ -160,7 +208,7 @@ def in_loop(cx: Cursor) -> Cursor:
 def _while(cx: Cursor, node: ast.While) -> None:
     at, end, header = cx.at(node), Label(), in_loop(cx)
     header.arrive(node.test)
-    condition = test(header, node.test, at)
+    condition = _header(header, node.test, at)
     body, orelse = after_header(header, at), after_header(cx, at)
     loop_body(body, node.body, end, at)
     block(orelse, node.orelse)
@@ -217,7 +265,9 @@ def _try(cx: Cursor, node: ast.Try | ast.TryStar) -> None:
         if not node.handlers:
             block(outer, node.body)
             return
-        body = watched(outer, lambda inner: block(inner, node.body), at)
+        body = watched(
+            outer, lambda inner: block(inner, node.body), at, bool(cx.frame) and swallows(node, cx.scope, cx.job.calls)
+        )
         inside = outer.but(handled=True, protected=True)
         orelse = block(inside.branch(), node.orelse)
         handlers = [

@@ -30,17 +30,32 @@ def wrap(cx: Cursor, body: list[ast.stmt], temps: list[Local], mode: int | None,
     return ast.Try(body, handlers, [], [], **at)
 
 
-def watched(cx: Cursor, fill: Callable[[Cursor], object], at: Place) -> list[ast.stmt]:
-    """The statements of `fill`, whose exceptions a `try` or `with` statement is about to see."""
+def covered(cx: Cursor, fill: Callable[[Cursor], object], at: Place) -> None:
+    """Emit the statements of `fill`, which are the function's own, inside a handler if they need one."""
     unit = cx.unit
     frames, generators = len(unit.frames), unit.generators
-    inner = cx.but(out=[], trail=[], protected=True, handled=True)
+    inner = cx.but(out=[], trail=[], is_exposed=False)
     fill(inner)
+    mode = BELOW if len(unit.frames) > frames else None
+    if mode is not None or inner.trail and cx.protected:
+        cx.emit(wrap(cx, inner.out, inner.trail, mode, unit.generators > generators, at))
+    else:
+        cx.out += inner.out
+
+
+def watched(cx: Cursor, fill: Callable[[Cursor], object], at: Place, is_swallowed: bool = False) -> list[ast.stmt]:
+    """The statements of `fill`, whose exceptions a `try` or `with` is about to see, or else to drop unseen."""
+    unit = cx.unit
+    frames, generators = len(unit.frames), unit.generators
+    inner = cx.but(out=[], trail=[], protected=True, handled=True, is_exposed=not cx.activation.inlined)
+    fill(inner)
+    if inner.is_exposed:  # its statements get handlers of their own
+        return inner.out
     converts = unit.generators > generators
     if cx.fixed:  # a builtin shows the exception to no one, but it may look for StopIteration
         cx.trail += inner.trail
         return [wrap(cx, inner.out, [], BELOW, True, at)] if converts else inner.out
-    mode = ENTER if cx.frame else BELOW if len(unit.frames) > frames else None
+    mode = None if is_swallowed and len(unit.frames) == frames else ENTER
     return [wrap(cx, inner.out, inner.trail, mode, converts, at)] if mode is not None or inner.trail else inner.out
 
 

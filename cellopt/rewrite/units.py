@@ -8,9 +8,8 @@ from cellopt.rewrite.activations import bind_variables, close
 from cellopt.rewrite.cursor import Cursor
 from cellopt.rewrite.expressions import expr
 from cellopt.rewrite.state import Activation, Local, Unit
-from cellopt.rewrite.statements import statement
-from cellopt.rewrite.tracebacks import wrap
-from cellopt.runtime.tracebacks import BELOW
+from cellopt.rewrite.statements import block
+from cellopt.rewrite.tracebacks import covered
 
 
 def inside(cx: Cursor, unit: Unit, outer: Activation, frozen: bool = False) -> Cursor:
@@ -33,32 +32,26 @@ def function_body(cx: Cursor, start: int = 0) -> list[ast.stmt]:
         unit.forwarded = load
         cx.job.touch(load)
     head: list[ast.stmt] = []
-    marks = []  # where each statement starts, and how many calls had been inlined by then
     if isinstance(node, ast.Lambda):
-        marks.append((0, 0))
-        cx.arrive(node.body)
-        cx.releases_last = True
-        cx.emit(ast.Return(expr(cx, node.body), **cx.at(node.body)))
+        covered(cx, _return_body, at)
     else:
-        assert isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
         if has_docstring(node):
-            head.append(ast.Expr(nodes.constant(ast.get_docstring(node, False), at), **at))
-        for written in node.body[start or entry.emit_entry(cx) :]:
-            marks.append((len(cx.out), len(unit.frames)))
-            statement(cx, written)
+            head.append(ast.Expr(nodes.constant(ast.get_docstring(node, False), at), **at))  # type: ignore[arg-type]
+        block(cx.but(is_exposed=True), cx.scope.statements[start or entry.emit_entry(cx) :])
     close(cx)
-    marks.append((len(cx.out), len(unit.frames)))
-    if unit.frames:
-        first = max(index for index, frames in marks if not frames)
-        end = min(index for index, frames in marks if frames == len(unit.frames))
-        temps = cx.trail + (cx.temps if isinstance(node, ast.Lambda) else [])
-        cx.out[first:end] = [wrap(cx, cx.out[first:end], temps, BELOW, bool(unit.generators), at)]
     is_written = cx.facts.point.__contains__
     body = dead.tidy(exits.resolve(cx.out, cx.job.fresh, is_written), cx, is_written)
-    is_text = (
-        bool(body) and isinstance(body[0], ast.Expr) and isinstance(body[0].value, ast.Constant)
-    )  # it must not become a docstring
+    # A string that has become the first statement must not pass for a docstring.
+    is_text = bool(body) and isinstance(body[0], ast.Expr) and isinstance(body[0].value, ast.Constant)
     return (head or [ast.Pass(**at)] * (is_text or not body)) + _declarations(cx) + body
+
+
+def _return_body(cx: Cursor) -> None:
+    assert isinstance(cx.scope.node, ast.Lambda)
+    body = cx.scope.node.body
+    cx.arrive(body)
+    cx.emit(ast.Return(expr(cx.but(releases_last=True), body), **cx.at(body)))
+    cx.trail += cx.temps
 
 
 def touch_renamed(cx: Cursor) -> bool:

@@ -1,8 +1,9 @@
 """Small objects that optimized code holds as constants."""
 
 from itertools import chain, islice
+from sys import hexversion
 
-from cellopt.runtime.originals import TYPE, by_value
+from cellopt.runtime.originals import TYPE, by_value, original
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,6 +50,15 @@ def resumed(iterator: "Iterator[Any]") -> "Iterable[Any]":
 
 
 @by_value
+def cut(items: "list[Any]", before: int, after: int) -> "tuple[Any, ...]":
+    """What `a, *b, c = items` assigns, with `items` itself cut down to `b`."""
+    end = items.__len__() - after
+    first, last = items[:before], items[end:]
+    del items[end:], items[:before]
+    return *first, items, *last
+
+
+@by_value
 def missing() -> None:
     """Stands for an argument that was not given."""
 
@@ -65,18 +75,36 @@ def arity(target: "Any", leading: int, reserved: "tuple[str, ...]") -> int:
 
 
 @by_value
+def _made_afresh(code: "Any", model: "Any") -> "Any":
+    """A function with the cells of `model`. From 3.13, calls are specialised only to what a `def` or `lambda` made."""
+    cells = model.__closure__ or ()
+    makers, count = MAKERS.value or MAKERS.keep({None: None}, None), cells.__len__()
+    if count not in makers:
+        names = "".join([f"cell{index:03}," for index in RANGE(count)])
+        found = COMPILE(f"lambda {names}: lambda: lambda: ({names})", "<cellopt>", "eval")
+        for _ in "outer", "maker":
+            [found] = [constant for constant in found.co_consts if TYPE(constant) is TYPE(code)]
+        makers[count] = found
+    constants = [code if TYPE(constant) is TYPE(code) else constant for constant in makers[count].co_consts]
+    return Function(makers[count].replace(co_consts=(*constants,)), model.__globals__, None, None, cells or None)()
+
+
+@by_value
 def named_like(target: "Any", leading: int, own: int) -> "Any":
     """A decorator that names the parameters after a wrapper's `own`, so that it takes the keywords of `target`."""
 
     def rename(wrapper: "Any") -> "Any":
         code, wanted = wrapper.__code__, target.__code__
         names = code.co_varnames[:own] + wanted.co_varnames[leading : wanted.co_argcount]
-        wrapper.__code__ = code.replace(co_varnames=names + code.co_varnames[code.co_argcount :])
-        return wrapper
+        renamed = _made_afresh(code.replace(co_varnames=names + code.co_varnames[code.co_argcount :]), wrapper)
+        annotations = "__annotate__" if hexversion >= 0x030E0000 else "__annotations__"
+        renamed.__setattr__(annotations, wrapper.__getattribute__(annotations))
+        return renamed
 
     return rename
 
 
-Function = TYPE(missing)
+Function, RANGE, COMPILE = TYPE(missing), original("range"), original("compile")
+MAKERS = Site()
 PACKS = 0x04 | 0x08  # CO_VARARGS, CO_VARKEYWORDS
-HELPERS = {helper.__name__: helper for helper in (Opened, resumed, missing, arity, named_like, chain, Function)}
+HELPERS = {helper.__name__: helper for helper in (Opened, resumed, cut, missing, arity, named_like, chain, Function)}

@@ -82,14 +82,20 @@ def plan(code: "CodeType", table: bytes, offset: "int | None", own: int, mode: i
 
 @by_value
 def restore(table: bytes, own: int, mode: int) -> None:
-    """Replace the newest entry, the caller's, by one for each inlined frame out to `own`."""
+    """Replace the newest entry, the caller's, by one for each inlined frame out to `own`.
+
+    `table` is marshalled, and followed by one bit for each code unit, from the end: whether it is inlined.
+    """
     frame: Any = _getframe(1)
     error: Any
     below: Any
     _, error, below = exc_info()
     offset = None
     if below is not None and below.tb_frame is frame:
-        below, offset = below.tb_next, below.tb_lasti
+        offset = below.tb_lasti
+        if not (mode or table[~(offset >> 4)] >> (offset >> 1 & 7) & 1):
+            return
+        below = below.tb_next
     elif mode != LEAVE:
         return
     code = frame.f_code

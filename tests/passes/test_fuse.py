@@ -59,6 +59,8 @@ def test_declines(body, reason):
         loop="for y in (x + k for x in xs):\n        if y > 3: break\n    else:\n        return 'none'\n    return y",
         unpack="a, b = (x + k for x in xs)\n    return a, b",
         unpack_star="a, *b = (x + k for x in xs)\n    return a, b",
+        unpack_star_long="a, *b, c = (x + y for x in xs for y in range(20))\n    return a, b, c",
+        star_in_a_list="return [print(k), *xs, *(x + k for x in xs)]",
         star="return max(0, *(x + k for x in xs))",
         enumerate="return [pair for pair in enumerate((x + k for x in xs), 1)]",
         through_a_variable="g = (x + k for x in xs)\n    print('between')\n    return list(g)",
@@ -72,6 +74,8 @@ def test_declines(body, reason):
         in_a_target="d = {}\n    d[max(x + 1 for x in xs)] = print(k) or 1\n    d[max(x + 1 for x in xs)] += 1\n"
         "    return d",
         in_an_assert="assert k < 0 or k == max(x + 1 for x in xs), 'failed'",
+        in_a_with="with memoryview(bytes(max(x + 1 for x in xs))) as view: return len(view)",
+        before_a_raise="if not all(x + 1 for x in xs) or k: raise KeyError(k)",
         in_a_match="match tuple(x + k for x in xs):\n        case [a, *_]: return a",
         variable_named_result="return [(next((result for x in xs if x > 2), 0), result) for result in range(k)]",
         in_a_chain="return 0 < k <= len(set(x + 1 for x in xs)) < 9",

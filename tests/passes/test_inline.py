@@ -47,6 +47,7 @@ def test_declines(body, reason):
         "    finally: print(x)\n"
         "return g(0), g(1)",
         caught_inside="def g():\n    try: k // 0\n    except Exception as e: return e\nraise g()",
+        swallowed="def g(x):\n    try: return xs[x] // x\n    except IndexError: return k\nreturn g(9), g(0)",
         error="def g(x): return k // x\ndef h(x): return g(x) + 1\nreturn h(0)",
         packs="def g(*args, **kwargs): return args, kwargs, k\nreturn g(1, 2, z=3)",
         closure_for_each_call="def g(x): return lambda: x\nreturn [h() for h in [g(1), g(2)]]",
