@@ -14,6 +14,9 @@ table(
         "$unpacking": 3,
         "$collecting": 4,
         "$box": 5,
+        "$counter": 3,
+        "$captured_literal": 1,
+        "$swallowing": 2,
         "$hold": 2,
         "$deletion": 1,
         "$n": 2,
@@ -139,6 +142,30 @@ def box(scope):
         spoiler = scope.pick(("LOG.append({})", "{}[2] = 1", "del {}[0]", "LOG.append(len({}))")).format(name)
         text += scope.write(f"\nif $n:\n    {spoiler}")
     return text
+
+
+@rule
+def counter(scope):
+    """A variable that changes in the middle of the expressions that read it."""
+    require(scope.kind != "module")
+    serial = scope.fresh()
+    name, step = f"n{serial}", f"step{serial}"
+    body = f"nonlocal {name}\n{name} += $leaf\nreturn old + {name}"
+    text = scope.write(f"{name} = $leaf\ndef {step}(old):\n{indent(body)}")
+    use = scope.pick(("{0} + {1}({0})", "[{0}, {1}(1), {0}]", "[{0} + {1}(x) for x in $it]", "{0} < {1}($n) <= {0}"))
+    return text + scope.write(f"\nLOG.append({use.format(name, step)})")
+
+
+@rule
+def captured_literal(scope):
+    name = f"k{scope.fresh()}"
+    return scope.write(f"{name} = $literal\nLOG.append([lambda: {name} + 1][0]())")
+
+
+@rule
+def swallowing(scope):
+    name = scope.pick(scope.assignable)
+    return scope.write(f"try:\n    {name} = 6 // $leaf\nexcept (ArithmeticError, KeyError):\n    {name} = 1")
 
 
 @rule
