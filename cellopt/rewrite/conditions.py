@@ -17,7 +17,9 @@ def _runs(cx: Cursor, parts: list[ast.expr], lower: Callable[[Cursor, ast.expr],
     for part in parts[1:]:
         inner = cx.own_branch()
         value = lower(inner, part)
-        if inner.out:
+        # A comparison that has become a flag no longer hands its position on to the next operand.
+        follows_flag = versions.POSITIONS_LEAK and cx.is_flag(runs[-1][1][-1])
+        if inner.out or follows_flag:
             runs.append((inner, []))
         runs[-1][1].append(value)
     return runs

@@ -158,6 +158,9 @@ def written_as_call(node: ast.expr, *operands: ast.expr) -> ast.Call:
 def membership(cx: Cursor, node: ast.Compare) -> ast.expr | None:
     if len(node.ops) > 1 or not isinstance(node.ops[0], ast.In | ast.NotIn) or cx.fixed:
         return None
+    if isinstance(getattr(cx.facts.parent[node], "op", None), ast.Not):
+        cx.job.reasons[node.comparators[0]] = "where an error in `not x in ...` is shown varies; write `x not in ...`"
+        return None
     found = isinstance(node.ops[0], ast.In)
     application = Application(
         "contains", written_as_call(node, node.left, *node.comparators), found=found, absent=not found

@@ -126,6 +126,10 @@ class Cursor:
         local.is_flag = True
         return local
 
+    def is_flag(self, condition: ast.expr) -> bool:
+        """It is a flag, or the negation of one."""
+        return getattr(self.job.atoms.get(getattr(condition, "operand", condition)), "is_flag", False)
+
     def store(self, local: Local, value: ast.expr, at: Place) -> ast.expr:
         statement = nodes.assign(local.name, value, at)
         local.first_store, local.is_filled = local.first_store or statement, True

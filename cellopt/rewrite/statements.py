@@ -57,8 +57,7 @@ def _header(cx: Cursor, node: ast.expr, at: Place) -> ast.expr:
     def fill(outer: Cursor) -> None:
         inner, frames = outer.but(temps=[]), len(cx.unit.frames)
         condition = test(inner, node, at)
-        tested = cx.job.atoms.get(getattr(condition, "operand", condition))
-        if (inner.out or len(cx.unit.frames) > frames) and not getattr(tested, "is_flag", False):
+        if (inner.out or len(cx.unit.frames) > frames) and not cx.is_flag(condition):
             condition = inner.store(cx.flag(), nodes.truth(condition, at), at)
         inner.settle(outer, at)
         found.append(condition)
