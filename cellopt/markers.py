@@ -8,7 +8,9 @@ NEXT = "<next>"  # a failure of `next` has this position
 CELL = "<cell>"  # `name = value.<cell>` makes the variable's cell here, not at the start of the function
 RAW = "<raw>"  # `name = None.<raw>` lets go of the cell itself
 APPEND, ADD, PUT = "<append>", "<add>", "<put>"  # `[collection, value].<append>`, `[mapping, key, value].<put>`
+TUPLE = "<tuple>"  # `items.<tuple>` makes a tuple of a list
 SET = "<set>"  # `[].<set>` is an empty set
+MOVE = "<move"  # `temp.<move temp>` also empties the variable
 FORWARD = "<forward>"  # `f(**kwargs.<forward>)` does not copy the dict
 
 # A collection stays on the stack from HOLD to TAKE. No exception handler may start between them.

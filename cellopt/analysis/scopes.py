@@ -97,7 +97,7 @@ class Scope:
         self.returns: list[ast.Return] = []
         self.yields: list[ast.Yield | ast.YieldFrom] = []
         self.is_async = isinstance(node, ast.AsyncFunctionDef)
-        self.has_handlers = False
+        self.has_handlers = self.raises = False
         self.has_private_names = False
         self.holds_class = False
         self.needs_frame = ""  # why it cannot run in another's

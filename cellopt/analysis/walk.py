@@ -186,6 +186,7 @@ class Walker(Flow):
     def visit_Raise(self, node: ast.Raise) -> None:
         self.children(node)
         self.enclosing(self.facts.leaving)
+        self.scope.raises = True
         if not node.exc and not self.handling:
             self.needs_frame("it re-raises its caller's exception")
         self.bound = UNREACHABLE

@@ -12,6 +12,7 @@ from cellopt.cli.releases import bodies, drop_releases
 
 Def = ast.FunctionDef | ast.AsyncFunctionDef
 METHODS = {markers.APPEND: "append", markers.ADD: "add"}
+CALLS = {markers.SET: "set", markers.ITER_NOW: "iter", markers.TUPLE: "tuple"}
 HANDLER_NOTE = "# a handler, not shown, keeps tracebacks as they were"
 
 
@@ -115,8 +116,8 @@ class _Simplifier(ast.NodeTransformer):
         if not marker:
             return self.generic_visit(node)
         value = self.visit(node.value)
-        if marker in (markers.SET, markers.ITER_NOW):
-            return ast.Call(_name("set"), [], []) if marker == markers.SET else ast.Call(_name("iter"), [value], [])
+        if marker in CALLS:
+            return ast.Call(_name(CALLS[marker]), [] if marker == markers.SET else [value], [])
         if marker == markers.ENTRY or marker.startswith(markers.RESUME.partition("{")[0]):
             return _name(marker)
         if marker in (markers.APPEND, markers.ADD, markers.PUT):
@@ -135,7 +136,9 @@ class _Simplifier(ast.NodeTransformer):
             made.comparators = [ast.Attribute(home, target, ast.Load()) if target else _name("EXPECTED")]
         return made
 
-    def visit_Expr(self, node: ast.Expr) -> ast.stmt:
+    def visit_Expr(self, node: ast.Expr) -> ast.stmt | None:
+        if isinstance(node.value, ast.Call) and _link(node.value.func) == "restore_if_held":
+            return None
         made = self.generic_visit(node)
         if _marker(node.value) == markers.HOLD:
             self.holds += 1

@@ -24,6 +24,9 @@ OWNING = {
     for name in ("LOAD_FAST_BORROW", "LOAD_FAST_BORROW_LOAD_FAST_BORROW")
     if name in opmap
 }
+TO_BOOL, TESTS = opmap.get("TO_BOOL"), (opmap["IS_OP"], opmap["CONTAINS_OP"])
+LIST_TO_TUPLE = ("LIST_TO_TUPLE", 0) if "LIST_TO_TUPLE" in opmap else ("CALL_INTRINSIC_1", 6)  # pycore_intrinsics.h
+PASSING_ON = [opmap.get(name) for name in ("FORMAT_SIMPLE", "COPY", "GET_YIELD_FROM_ITER")]  # their operand, as it is
 ADDERS = {markers.APPEND: "LIST_APPEND", markers.ADD: "SET_ADD", markers.PUT: "MAP_ADD"}
 SLOT_USERS = [
     number
@@ -50,6 +53,7 @@ class Assembly:
         self.kept = bytearray([1]) * len(self.arguments)
         self.stack_size = code.co_stacksize
         self.jumps = [(index, self._target(index)) for index in self._find(JUMPS)]
+        self.targets = {target for _, target in self.jumps}
 
     def _find(self, pattern: re.Pattern[bytes]) -> list[int]:
         return [found.start() for found in pattern.finditer(self.operations, 0, len(self.arguments))]
@@ -103,6 +107,8 @@ class Assembly:
             if marker[0] == "<":
                 # The marker used its operand up, so the compiler may have borrowed it. The next user might keep it.
                 before = self._beside(index, -1)
+                while self.operations[before] in PASSING_ON:
+                    before = self._beside(before, -1)
                 self.operations[before] = OWNING.get(self.operations[before], self.operations[before])
                 marker, _, position = marker.partition("@")
                 if position:
@@ -131,6 +137,14 @@ class Assembly:
             case markers.APPEND | markers.ADD | markers.PUT:
                 self._delete(self._beside(index, -1, "BUILD_LIST"))
                 self._replace(index, ADDERS[marker], 1)
+            case markers.TUPLE:
+                self._replace(index, *LIST_TO_TUPLE)
+            case markers.OPAQUE if (
+                self.operations[after] == TO_BOOL and self.operations[self._beside(index, -1)] in TESTS
+            ):
+                # The operand is a bool already, unless another one jumps in.
+                if self.targets.isdisjoint(range(self._beside(index, -1) + 1, after + 1)):
+                    self._delete(after)
             case markers.SET:
                 self.operations[self._beside(index, -1, "BUILD_LIST")] = opmap["BUILD_SET"]
             case markers.FORWARD:
@@ -141,6 +155,8 @@ class Assembly:
                 self.stack_size += 1
             case markers.TAKE:
                 self._delete(self._beside(index, -1))
+            case _ if marker.startswith(markers.MOVE):
+                self._replace(index, "DELETE_FAST", self.code.co_varnames.index(marker[:-1].partition(" ")[2]))
             case _ if marker.startswith(markers.PUSH):
                 _, name, depth = marker[:-1].split()
                 self._delete(self._beside(index, -1, "BUILD_LIST"))

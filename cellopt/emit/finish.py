@@ -28,13 +28,17 @@ class Finisher:
         }
 
     def root(self, code: CodeType) -> CodeType:
-        return self.finish(code, self.job.root).replace(co_flags=self.plain.co_flags)
+        return self.finish(code, self.job.root, self.plain.co_qualname).replace(co_flags=self.plain.co_flags)
 
-    def nested(self, code: CodeType) -> CodeType:
-        unit = self.job.tags[code.co_firstlineno // self.job.stride].made
-        return self.finish(code, None if code.co_name == "__annotate__" else unit)
+    def nested(self, code: CodeType, compiled: str, written: str) -> CodeType:
+        """The code around it has the qualified name `written`, but was compiled under another."""
+        unit = None if code.co_name == "__annotate__" else self.job.tags[code.co_firstlineno // self.job.stride].made
+        qualname = SUFFIX.sub("", code.co_qualname)
+        if code.co_qualname.startswith(compiled + "."):
+            qualname = written + SUFFIX.sub("", code.co_qualname.removeprefix(compiled))
+        return self.finish(code, unit, unit.scope.qualname if unit else qualname)
 
-    def finish(self, code: CodeType, unit: Unit | None) -> CodeType:
+    def finish(self, code: CodeType, unit: Unit | None, qualname: str) -> CodeType:
         if unit and unit.plans:
             from cellopt.fold.entry import fold
 
@@ -50,18 +54,21 @@ class Finisher:
             fields[field] = tuple(names[name] for name in fields[field])
         return code.replace(
             co_name=unit.scope.name if unit else code.co_name,
-            co_qualname=unit.scope.qualname if unit else SUFFIX.sub("", code.co_qualname),
+            co_qualname=qualname,
             co_filename=self.plain.co_filename,
             co_firstlineno=first_line,
             co_nlocals=len(fields["co_varnames"]),
             co_freevars=tuple(SUFFIX.sub("", name) for name in code.co_freevars),
-            co_consts=tuple(self.constant(constant, table) for constant in code.co_consts),
+            co_consts=tuple(
+                self.nested(value, code.co_qualname, qualname)
+                if type(value) is CodeType
+                else self.constant(value, table)
+                for value in code.co_consts
+            ),
             **fields,
         )
 
     def constant(self, value: Any, table: bytes) -> Any:
-        if type(value) is CodeType:
-            return self.nested(value)
         if type(value) is str and value == markers.TABLE:
             return table
         return self.constants.get(constant_key(value), value) if type(value) in SHARED_KINDS else value

@@ -111,6 +111,7 @@ def enter(
 
 def close(cx: Cursor) -> None:
     """Give each variable that a real closure turned out to share a new cell, as a call would."""
+    cx.activation.is_over = True
     for variable, binding in cx.activation.bindings.items():
         binding.finish()
         if isinstance(binding, Local) and binding.variable is variable and binding.name in cx.unit.deferred_cells:

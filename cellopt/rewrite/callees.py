@@ -35,6 +35,8 @@ class Callee:
     def obstacle(self, cx: Cursor) -> str:
         if reason := obstacle(cx, self.scope, self.home):
             return reason
+        if cx.expects_errors and self.scope.raises:
+            return "it raises errors that its caller catches, and those are dearer in inlined code"
         if self.closure and _is_mutually_recursive(self.closure):
             return "it is recursive through other functions"
         if isinstance(self.scope.node, ast.Lambda):

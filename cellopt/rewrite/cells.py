@@ -34,6 +34,7 @@ def captured(cx: Cursor, closure: Scope, variable: Variable, frozen: bool) -> Bi
             cx.decide(closure.node, "closure", "sink", True, "its cells are made only on the path that needs them")
     elif not (cx.hoists and cx.is_bound(variable) and _claim(cx, closure, variable, True)):
         job.lessons.cells.add(variable)
+        job.is_void = True
     at = cx.at(closure.node)
     value = binding.read(cx, at)
     cell = cx.temp(variable.name, variable=variable, is_cell=True)

@@ -119,7 +119,7 @@ def lambda_expression(cx: Cursor, node: ast.Lambda) -> ast.expr:
         call = cx.facts.parent[call]
     # Query builders decompile the lambdas that they are given.
     frozen = isinstance(call, ast.Call) and call.func is not node and not cx.job.calls.target(call.func, cx.scope)
-    callee = getattr(call, "func", None)
+    callee = getattr(cx.facts.parent[call] if isinstance(call, ast.keyword) else call, "func", None)
     taker = getattr(callee, "id", None) or getattr(callee, "attr", None)
     reason = f"it is handed to `{taker}`, which is not inlined" if taker else "it is stored or returned, so it escapes"
     _explain(cx, scope, "closure", "inline", reason)

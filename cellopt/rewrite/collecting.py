@@ -12,7 +12,7 @@ from cellopt.rewrite.nodes import Block, Exit, Label
 
 # The compiler would give their handlers a stack depth that is too small by one.
 HAVE_HANDLERS = (ast.Await, ast.Yield, ast.YieldFrom, ast.ListComp, ast.SetComp, ast.DictComp)
-SIMPLE = (ast.Assign, ast.AugAssign, ast.Expr, ast.Pass, ast.Raise, nodes.Release)
+SIMPLE = (ast.Assign, ast.AugAssign, ast.Expr, ast.Pass, ast.Raise, ast.FunctionDef, nodes.Release)
 
 
 def hold_on_stack(out: list[ast.stmt], start: int) -> None:
@@ -49,9 +49,6 @@ def _search(
                 above = 1 + versions.ITERATORS_TAKE_TWO_SLOTS if isinstance(node, ast.For) and body is node.body else 0
                 if not _search(body, name, depth + above, inside, additions):
                     return False
-        elif isinstance(node, ast.FunctionDef):
-            if any(map(_has_handler, [node.args, *node.decorator_list])):
-                return False
         elif not isinstance(node, SIMPLE) or _has_handler(node):
             return False
         else:

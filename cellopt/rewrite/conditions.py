@@ -71,7 +71,7 @@ def conditional(cx: Cursor, node: ast.IfExp) -> ast.expr:
     at = cx.at(node)
     if (outcome := known(cx, node.test)) is not None:
         chosen = expr(cx, node.body if outcome else node.orelse)
-        return chosen if cx.fixed else cx.opaque(chosen, at)
+        return chosen if cx.fixed else ast.IfExp(nodes.constant(True, at), chosen, nodes.constant(None, at), **at)
     condition = test(cx, node.test, at)
     is_threaded = isinstance(cx.facts.parent[node], ast.BoolOp | ast.IfExp) and ast.BoolOp in map(
         type, (node.body, node.orelse)
@@ -90,9 +90,14 @@ def comparison(cx: Cursor, node: ast.Compare, as_test: bool = False) -> ast.expr
     left, right = cx.spill(left), cx.spill(right)
     for index, operator in enumerate(node.ops):
         outcome: ast.expr = ast.Compare(left, [operator], [right], **at)
-        tested = current.store(result, nodes.truth(outcome, at) if as_test else outcome, at)
+        if as_test and index < len(later):
+            current.emit(
+                nodes.when(outcome, later[index].out, [nodes.assign(result.name, nodes.constant(False, at), at)], at)
+            )
+        else:
+            tested = current.store(result, nodes.truth(outcome, at) if as_test else outcome, at)
+            current.out += [nodes.when(tested, inner.out, [], at) for inner in later[index : index + 1]]
         if index < len(later):
-            current.emit(nodes.when(tested, later[index].out, [], at))
             current = later[index]
             left, right = right, current.spill(values[index]) if later[index + 1 :] else values[index]
     for inner in later:

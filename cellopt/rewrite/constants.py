@@ -25,6 +25,8 @@ def constant_for(cx: Cursor, closure: Scope, variable: Variable) -> Const | None
     binding, value = cx.lookup(variable), definition(variable)
     if isinstance(binding, Const) and binding.everywhere:
         return binding
+    if variable in cx.job.lessons.cells:
+        return None
     if (
         not cx.job.enabled("constants")
         or not isinstance(value, ast.expr)

@@ -13,7 +13,7 @@ from cellopt.rewrite import activations, defaults, guards, nodes
 from cellopt.rewrite.cursor import Cursor
 from cellopt.rewrite.destination import Destination
 from cellopt.rewrite.expressions import call_place, exact_type, expr, is_open_coded
-from cellopt.rewrite.generators import Clauses
+from cellopt.rewrite.generators import Clauses, GeneratorCall
 from cellopt.rewrite.iterators import inlinable_block, is_simple
 from cellopt.rewrite.modelling import Application
 from cellopt.rewrite.nodes import Place
@@ -91,6 +91,9 @@ def builtin(cx: Cursor, node: ast.Call) -> ast.expr | None:
     if function and items and (closure := inlinable_block(cx, function, 2 if name == "reduce" else 1)):
         application.unmade[function] = closure
         stream = application.unmade[items] = stream or (_Reduced if name == "reduce" else Source)(items, None)
+    elif function and items and name != "reduce" and not isinstance(function, ast.Constant):
+        cx.job.reasons[items] = "its key is not inlined, and the builtin calls that faster than a loop would"
+        return None
     if not stream or name == "reduce" and function and not is_simple(function):
         return None
     site, at = cx.at(node.func) if is_open_coded(node) else call_place(cx, node), cx.at(node.func)
@@ -121,7 +124,8 @@ def _sum(cx: Cursor, node: ast.Call, application: Application, stream: Stream, s
     if is_plain or isinstance(start, ast.List | ast.Tuple):
         return consume(cx, node, application, [guards.is_builtin(cx, node.func, "sum")], site)
     if not stream.can_remake or not (starts_small or is_float and not isinstance(element, ast.Compare)):
-        cx.job.reasons[items] = "only `sum` itself can add these exactly, and it could not take over half way"
+        reason = "only `sum` itself can add these exactly, and it could not take over half way"
+        cx.job.reasons[stream.callee.scope.node if isinstance(stream, GeneratorCall) else items] = reason
         return None
     number = cx.job.shared.site("sum")
     name = "count" if isinstance(element, ast.Compare) else "short_sum"

@@ -38,6 +38,7 @@ class Cursor:
         self.releases_last = False  # the statement is a `return`, or this is inside one of its loops
         self.tested: tuple[ast.expr, Place] | None = None  # a condition, and the position of its truth test
         self.is_exposed = False  # no handler of ours is around this yet
+        self.expects_errors = False  # inside a `try` whose handlers need their tracebacks
         self.protected = False  # inside `try` or `with`
         self.handled = False  # inside one of the current activation's
 
@@ -141,6 +142,7 @@ class Cursor:
 
     def spill(self, value: ast.expr, hint: str = "temp") -> ast.expr:
         """Evaluate `value` now."""
+        assert self.hoists or self.is_atom(value) or self.job.is_void, "no statement can go here"
         return value if self.is_atom(value) else self.store(self.temp(hint), value, nodes.place_of(value))
 
     def lasting(self, value: ast.expr, hint: str) -> ast.expr:
@@ -148,7 +150,7 @@ class Cursor:
         if type(value) is ast.Constant:
             return value
         local = self.but(temps=self.activation.temps).temp(hint)
-        local.lasting = local.is_kept = True
+        local.lasting, local.keeper = True, self.activation
         return self.store(local, value, nodes.place_of(value))
 
     def opaque(self, value: ast.expr, at: Place) -> ast.expr:

@@ -47,7 +47,7 @@ class Deferred(Stream):
     def read(self, cx: Cursor, at: Place) -> ast.expr:
         if not (cx.is_fallback and cx.hoists and self.can_remake):
             cx.job.keep(self.node, "the variable that holds it does not go into a consumer that can be fused")
-            return nodes.name("abandoned", at)
+            return nodes.abandoned(at)
         making = cx.branch()
         making.store(self.holder, self.remake(making, at, False), at)
         making.emit(cx.releases(self.iterators(), at))

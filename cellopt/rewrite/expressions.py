@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from cellopt import versions
+from cellopt import markers, versions
 from cellopt.analysis.captures import definition, is_bound
 from cellopt.rewrite import nodes
 from cellopt.rewrite.cursor import Const, Cursor
@@ -34,7 +34,7 @@ def expr(cx: Cursor, node: ast.expr) -> ast.expr:
         start = len(cx.temps)
         if (value := rule(cx, node)) is not None:
             for local in cx.temps[start:]:
-                local.lasting = False
+                local.lasting &= bool(local.keeper and not local.keeper.is_over)
             return value
     return LOWERINGS.get(type(node), _strict)(cx, node)
 
@@ -219,6 +219,14 @@ def is_open_coded(node: ast.Call) -> bool:
     return is_known and not node.keywords and [*map(type, node.args)] == [ast.GeneratorExp]
 
 
+def handed_over(cx: Cursor, value: ast.expr, own: list[Local]) -> ast.expr:
+    """A Python function takes its arguments from its caller, and may let one go early. So a temporary must let go."""
+    local = cx.job.atoms.get(value)
+    if not isinstance(local, Local) or local not in own or local.keeper or local.variable and local.variable.capturers:
+        return value
+    return nodes.attribute(value, f"{markers.MOVE} {local.name}>", nodes.place_of(value))
+
+
 def written_call(cx: Cursor, node: ast.Call) -> ast.expr:
     method = node.func
     is_written = isinstance(method, ast.Attribute) and method not in cx.substitutes
@@ -236,7 +244,10 @@ def written_call(cx: Cursor, node: ast.Call) -> ast.expr:
     parts = [*node.args, *(word.value for word in node.keywords)]
     direct = len(node.args) + spread
     save = _saving_stars(cx.at(node), len(node.args) > 1)
+    start = len(cx.temps)
     values = operands(cx, parts[:direct], [callee], save) + copied(cx, parts[direct:])
+    if cx.temps[start:] and not cx.fixed and cx.job.calls.target(method, cx.scope) is not True:
+        values[1:] = [handed_over(cx, value, cx.temps[start:]) for value in values[1:]]
     words = [
         ast.keyword(word.arg, value, **cx.at(word))
         for word, value in zip(node.keywords, values[len(node.args) + 1 :], strict=True)
@@ -252,7 +263,7 @@ def _suspend(cx: Cursor, node: ast.Yield | ast.YieldFrom | ast.Await) -> ast.exp
     def fill(outer: Cursor) -> None:
         own, frames = outer.but(temps=[]), len(cx.unit.frames)
         value = node.value and expr(own, node.value)
-        if value and cx.hoists and (own.temps or own.out or cx.is_exposed and len(cx.unit.frames) > frames):
+        if value and cx.hoists and (own.temps or cx.is_exposed and (own.out or len(cx.unit.frames) > frames)):
             value = own.spill(value)
             done = [local for local in own.temps if local is not cx.job.atoms.get(value)]
             own.emit(own.releases(done, cx.at(node)))

@@ -37,7 +37,7 @@ def _foresee(cx: Cursor, variable: Variable, scope: Scope) -> None:
     is_called = any(getattr(parent[load], "func", None) is load for load in variable.loads)
     if is_called and scope.node not in lessons.lifted and (reason := cx.job.calls.why_not_inlined(scope)):
         if lift.why_not(cx, scope, variable):
-            cx.job.keep(scope.node, reason)
+            cx.job.keep(scope.node, reason, in_time=True)
         else:
             lessons.lifted.add(scope.node)
         cx.job.foreseen += 1  # what `keep` adds for other functions may have come too late

@@ -67,7 +67,7 @@ class Clauses(Stream):
                 return
             iterable = clauses[index + 1].iter
             inner.arrive(iterable)
-            following = stream_of(inner, iterable)
+            following = stream_of(inner, iterable) or _single(iterable)
             if not following or following.copies > 1 or following.must_exhaust or following.guards(inner):
                 following = Source(iterable, None, versions.LATER_CLAUSE_ITERS)
             following.open(inner, False)
@@ -88,11 +88,29 @@ class Clauses(Stream):
     def remake(self, cx: Cursor, at: Place, started: bool) -> ast.expr:
         items = self.source.remake(cx, at, started)
         there = self.home.but(out=cx.out, temps=cx.temps, loops=cx.loops, inlines=False, is_fallback=True)
-        there.substitutes = {self.node.generators[0].iter: items}
+        first = self.node.generators[0].iter
+        there.substitutes = {first: there.opaque(items, there.at(first))}
         return closures.comprehension(there, self.node)
 
     def iterators(self) -> list[Local]:
         return self.source.iterators()
+
+
+class _Single(Stream):
+    """`for name in [value]`, which the compiler turns into an assignment."""
+
+    def __init__(self, node: ast.expr) -> None:
+        self.node = node
+
+    def drain(self, cx: Cursor, site: Place, sink: Sink) -> None:
+        sink(cx, expr(cx, self.node))
+
+
+def _single(node: ast.expr) -> Stream | None:
+    is_one = (
+        isinstance(node, ast.List | ast.Tuple) and len(node.elts) == 1 and not isinstance(node.elts[0], ast.Starred)
+    )
+    return _Single(node.elts[0]) if is_one else None  # type: ignore[attr-defined]
 
 
 def why_not_fused(cx: Cursor, node: Comprehension) -> str:

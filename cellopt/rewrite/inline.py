@@ -53,9 +53,7 @@ def _call_lifted(cx: Cursor, node: ast.Call, closure: Closure) -> ast.expr | Non
     job, definition = cx.job, closure.scope.node
     match = arguments.match(closure.scope.arguments, node)
     if match and closure.lifted and not cx.is_fallback:
-        may_be_made = (
-            closure.variable and len(closure.variable.loads) > 1 and not closure.is_sealed and not closure.is_lent
-        )
+        may_be_made = closure.variable and not lift.is_only_called(closure.variable) and not closure.is_lent
         if cx.hoists and may_be_made:
             cx = passing.evaluate_first(cx, node, {}, {})
         tests = closure.guards(cx, cx.at(node))
@@ -67,5 +65,6 @@ def _call_lifted(cx: Cursor, node: ast.Call, closure: Closure) -> ast.expr | Non
             job.keep(definition, job.reasons.get(definition) or "its result is an object that escapes")
         else:
             job.lessons.lifted.add(definition)
-        return nodes.name("abandoned", cx.at(node))
+            job.is_void = True
+        return nodes.abandoned(cx.at(node))
     return None

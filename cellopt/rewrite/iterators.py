@@ -75,6 +75,6 @@ def adapter(cx: Cursor, node: ast.Call) -> Stream | None:
     application.unmade[items] = source
     if function and (closure := inlinable_block(cx, function, 1)):
         application.unmade[function] = closure
-    elif not source.gains:
+    elif not source.gains or name == "filter" and not isinstance(function, ast.Constant):
         return None
     return Adapter(cx, name, application, source)

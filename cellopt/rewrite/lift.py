@@ -33,7 +33,9 @@ def why_not(cx: Cursor, scope: Scope, variable: Variable | None) -> str:
     if not cx.job.enabled("lift") or variable is None:
         return "it is not lifted"
     facts = scope.facts
-    is_awaited = all(isinstance(facts.parent[facts.parent[load]], ast.Await) for load in variable.loads)
+    is_awaited = is_only_called(variable) and all(
+        isinstance(facts.parent[facts.parent[load]], ast.Await) for load in variable.loads
+    )
     if not can_take_more(scope) or scope.is_async and not is_awaited:
         return "it cannot take more arguments"
     if not scope.free:
@@ -49,6 +51,14 @@ def why_not(cx: Cursor, scope: Scope, variable: Variable | None) -> str:
     if is_repeated and not calls_siblings and len(scope.free) > 2:
         return "it is called in a loop, where passing its captured values would cost more than their cells"
     return ""
+
+
+def is_only_called(variable: Variable) -> bool:
+    return all(getattr(variable.scope.facts.parent[load], "func", None) is load for load in variable.loads)
+
+
+def _rebinds_parameter(scope: Scope) -> bool:
+    return any(variable.parameter and variable.reassigned for variable in scope.variables.values())
 
 
 def can_take_more(scope: Scope) -> bool:
@@ -115,7 +125,7 @@ def emit_function(cx: Cursor, closure: Closure, holder: Local, as_defaults: bool
         else:
             shared = binding if isinstance(binding, Const) else captured(cx, closure.scope, variable, False)
             outer.bindings[variable] = shared
-            if isinstance(shared, Local) and shared.name in closure.scope.variables:
+            if isinstance(shared, Local) and shared.name in closure.scope.variables.keys() | closure.scope.globals:
                 job.keep(node, f"two variables are named `{shared.name}`")
     names = closures.parameter_names(node) + [parameter.name for parameter in parameters.values()]
     defaults = _values(cx, closure, at) if as_defaults else []
@@ -128,7 +138,12 @@ def _values(cx: Cursor, closure: Closure, at: Place) -> list[ast.expr]:
     for variable in reach(closure):
         if not closure.home.is_bound(variable):
             cx.job.keep(closure.scope.node, f"`{variable.name}` may be unbound, and the error would change")
-    return [nodes.name(local.name, at) for _, local in _passed(closure)]
+    passed, scope = _passed(closure), cx.scope
+    while not scope.has_frame and scope.parent:
+        for name in scope.variables.keys() & {local.name for _, local in passed}:
+            cx.job.keep(closure.scope.node, f"a comprehension hides the `{name}` that it captures")
+        scope = scope.parent
+    return [nodes.name(local.name, at) for _, local in passed]
 
 
 def _base_case(cx: Cursor, closure: Closure) -> ast.If | None:
@@ -142,7 +157,7 @@ def _base_case(cx: Cursor, closure: Closure) -> ast.If | None:
     variables = [scope.facts.variable.get(part) for part in ast.walk(first) if isinstance(part, ast.Name)]
     is_simple = not first.body[1:] and all(isinstance(part, SIMPLE) for part in ast.walk(first))
     reads_locals = any(not variable or variable.scope is scope and not variable.parameter for variable in variables)
-    rebinds = any(variable.parameter and variable.reassigned for variable in scope.variables.values())
+    rebinds = _rebinds_parameter(scope)
     return first if is_simple and not reads_locals and not rebinds and cx.job.enabled("inline") else None
 
 
@@ -154,7 +169,8 @@ def call(cx: Cursor, node: ast.Call, closure: Closure, match: arguments.Match, t
     base = _base_case(cx, closure)
     if not cx.hoists and base:
         cx.job.lessons.whole.add(scope.node)
-    elif not cx.hoists and is_reordered:
+        cx.job.is_void = True
+    elif is_reordered and (not cx.hoists or _rebinds_parameter(scope)):
         cx.job.keep(scope.node, "its keyword arguments are out of order")
     closure.origin.home.decide(scope.node, "closure", "lift", True, "it gets its captured values as arguments")
 

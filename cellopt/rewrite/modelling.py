@@ -102,6 +102,8 @@ def intrinsic(cx: Cursor, node: ast.Call) -> ast.expr | None:
         collection, item = operands(cx, node.args)
         parts = item.value.elts if name == "put" else [item]  # type: ignore[attr-defined]
         return nodes.marked(ast.List([collection, *parts], nodes.LOAD, **cx.fixed), ADDERS[name], cx.fixed)
+    if cx.fixed and name == "as_tuple":
+        return nodes.attribute(operands(cx, node.args)[0], markers.TUPLE, cx.fixed)
     if cx.fixed and name == "empty_set":
         return nodes.attribute(ast.List([], nodes.LOAD, **cx.fixed), markers.SET, cx.fixed)
     if not cx.fixed or name != "rest":

@@ -19,7 +19,7 @@ def _intrinsic(*operands: Any) -> Any:
 
 given = _intrinsic  # `given(parameter)`: the call had that argument
 append = add = put = _intrinsic  # `append(list, item)`, `add(set, item)` and `put(dict, pair)`, as one instruction
-empty_set = _intrinsic
+empty_set = as_tuple = _intrinsic
 rest = _intrinsic  # `rest(items)`: a real iterator over what is left
 
 
@@ -63,7 +63,8 @@ def tuple_(items: Any, /) -> Any:
     result: Any = []
     for once in items:
         append(result, once)
-    return tuple(result)
+    result = as_tuple(result)
+    return result
 
 
 def join(separator: Any, items: Any, /) -> Any:

@@ -53,12 +53,19 @@ def constant(value: Any, at: Place) -> ast.Constant:
     return ast.Constant(value, **at)
 
 
+def abandoned(at: Place) -> ast.Constant:
+    """Stands for anything, in an attempt that a new lesson has made void."""
+    return constant(None, at)
+
+
 def link(target: str | int, at: Place) -> ast.Constant:
     """A builtin or a helper, by name, or a site, by number. No program can patch it."""
     return ast.Constant(f"{markers.LINK}{target}", **at)
 
 
 def attribute(value: ast.expr, attr: str, at: Place) -> ast.Attribute:
+    if attr[0] == "<" and isinstance(value, ast.Call) and getattr(value.func, "id", "") == "super":
+        value = ast.IfExp(constant(True, at), value, constant(None, at), **at)  # or it becomes LOAD_SUPER_ATTR
     return ast.Attribute(value, attr, LOAD, **at)
 
 

@@ -19,6 +19,8 @@ def rewrite(shared: Shared, function: Definition, scope: Scope) -> tuple[Job, as
         job = Job(shared, function, scope, lessons)
         tree = _attempt(job, scope)
         if lessons.count() == known + job.foreseen:
+            if job.is_void:
+                break
             return job, tree
     raise limits.Declined("its closures depend on each other in too many ways")
 

@@ -44,7 +44,7 @@ def _carried(cx: Cursor, node: ast.expr, hint: str) -> ast.expr:
     start = len(cx.temps)
     value = cx.spill(expr(cx, node), hint)
     carrier = cx.job.atoms.get(value)
-    if isinstance(carrier, Local) and carrier in cx.temps[start:] and not carrier.variable and not carrier.is_kept:
+    if isinstance(carrier, Local) and carrier in cx.temps[start:] and not carrier.variable and not carrier.keeper:
         cx.job.carriers[value] = carrier
     return value
 

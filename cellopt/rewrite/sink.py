@@ -8,7 +8,7 @@ PENDING.append(describe)        PENDING.append(describe)
 
 import ast
 
-from cellopt.analysis.captures import is_cold
+from cellopt.analysis.captures import is_cold, is_literal
 from cellopt.analysis.scopes import Scope, Variable
 from cellopt.rewrite import closures, nodes
 from cellopt.rewrite.activations import quietly
@@ -45,11 +45,11 @@ class Closure(Binding):
         return self._reset
 
     def default(self, cx: Cursor, node: ast.expr, at: Place) -> ast.expr:
-        if isinstance(node, ast.Constant):
-            return nodes.constant(node.value, at)
+        if is_literal(node):
+            return nodes.constant(ast.literal_eval(node), at)
         if node not in self.home.substitutes:
             cx.job.keep(self.scope.node, "a lifted function would need its defaults")
-        return self.home.substitutes.get(node) or nodes.name("abandoned", at)
+        return self.home.substitutes.get(node) or nodes.abandoned(at)
 
     def _loop(self, cx: Cursor) -> object:
         """The outermost loop that repeats `cx` but not the definition."""
@@ -60,7 +60,8 @@ class Closure(Binding):
             # It is live from its definition on, where a name that is spare by now may not have been.
             self._holder = Local(self.home.job.fresh(self.scope.name.strip("<>")), self.home.unit)
             self.home.activation.temps.append(self._holder)
-            self._holder.temporary = self._holder.lasting = self._holder.is_kept = True
+            self._holder.temporary = self._holder.lasting = True
+            self._holder.keeper = self.home.activation
         return self._holder
 
     def _is_unmade(self, at: Place) -> ast.expr:
@@ -98,7 +99,7 @@ class Closure(Binding):
         job, loop = cx.job, self._loop(cx)
         if reason := self._why_eager(cx):
             job.keep(self.scope.node, reason)
-            return nodes.name("abandoned", at)
+            return nodes.abandoned(at)
         if loop and loop in self._trusted_in:
             job.lessons.made_in_loop.add(self.scope.node)
         outer = quietly(cx)

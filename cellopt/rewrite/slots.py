@@ -31,7 +31,7 @@ class Box(Binding):
 
     def read(self, cx: Cursor, at: Place) -> ast.expr:
         cx.job.keep(self.display, "a closure that is really made uses it")
-        return nodes.name("abandoned", at)
+        return nodes.abandoned(at)
 
 
 def _key(node: ast.expr | None) -> Any:

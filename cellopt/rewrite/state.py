@@ -90,7 +90,7 @@ class Local(Binding):
         self.lasting = False  # it is still needed when a fused loop's body has run
         self.is_filled = False  # something is stored in it
         self.is_flag = False
-        self.is_kept = False  # it stands for an object that later code may ask for again
+        self.keeper: Activation | None = None  # until that ends, later code may ask for the same object
         self.first_store: ast.Assign | None = None
         self.lent_to: ast.AST | None = None  # the function that gets it by value instead of in a cell
         self.final = False
@@ -115,7 +115,7 @@ class Activation:
         self.bindings: dict[Variable, Binding] = {}
         self.prologue = Quiet([])
         self.point: Point | None = None  # how far its code has got
-        self.inlined = False
+        self.inlined = self.is_over = False
         self.temps: list[Local] = []  # released when it ends
         self.end = Label()
         self.destination: Destination | None = None
@@ -182,6 +182,7 @@ class Job:
         self.decisions: dict[tuple[ast.AST, str], Decision] = {}
         self.reasons: dict[ast.AST, str] = {}  # why a pass let a closure be, for when it is made
         self.names_used = scope.globals.union(*(inner.variables for inner in scope.descendants()))
+        self.is_void = False  # it has emitted something that does not work, and must be made again
         self.foreseen = 0  # lessons that came in time for this attempt
         self.names = 0
 
@@ -216,9 +217,9 @@ class Job:
             for node in (*variable.stores, *variable.inner_stores, *variable.loads):
                 self.touch(node)
 
-    def keep(self, definition: ast.AST, reason: str) -> None:
+    def keep(self, definition: ast.AST, reason: str, in_time: bool = False) -> None:
         """A function that is really made needs the local functions that it calls to be made too."""
-        kept, facts = self.lessons.kept, self.root.scope.facts
+        kept, facts, self.is_void = self.lessons.kept, self.root.scope.facts, self.is_void or not in_time
         pending = [] if definition in kept else [definition]
         kept.setdefault(definition, reason)
         for node in pending:

@@ -13,7 +13,7 @@ from cellopt.rewrite.cursor import Cursor
 from cellopt.rewrite.destination import DELIVERED
 from cellopt.rewrite.expressions import copied, expr, is_untouched, operands, stored_name
 from cellopt.rewrite.nodes import Block, Exit, Label, Place
-from cellopt.rewrite.tracebacks import covered, emit_handling, watched
+from cellopt.rewrite.tracebacks import covered, emit_handling, swallowing, watched
 
 
 def block(cx: Cursor, statements: Sequence[ast.stmt]) -> list[ast.stmt]:
@@ -45,7 +45,9 @@ def _covers_itself(cx: Cursor, node: ast.stmt) -> bool:
             return is_untouched(cx, items[0].context_expr)
         case ast.Expr(ast.Yield() | ast.YieldFrom()):
             return not cx.protected
-    return isinstance(node, ast.Try | ast.TryStar)
+        case ast.Try() | ast.TryStar():  # one that swallows sees errors as they are, and is covered from outside
+            return bool(node.finalbody) or node in cx.facts.suspending or not swallows(node, cx.facts)
+    return False
 
 
 def _header(cx: Cursor, node: ast.expr, at: Place) -> ast.expr:
@@ -260,20 +262,23 @@ def _with(cx: Cursor, node: ast.With | ast.AsyncWith) -> None:
 def _try(cx: Cursor, node: ast.Try | ast.TryStar) -> None:
     at = cx.at(node)
 
+    is_swallowed = not cx.fixed and not cx.is_exposed and not node.finalbody and swallows(node, cx.facts)
+
     def catching(outer: Cursor) -> None:
         if not node.handlers:
             block(outer, node.body)
             return
+        frames = len(cx.unit.frames)
         body = watched(
-            outer, lambda inner: block(inner, node.body), at, bool(cx.frame) and swallows(node, cx.scope, cx.job.calls)
+            outer, lambda inner: block(inner.but(expects_errors=not is_swallowed), node.body), at, is_swallowed
         )
-        inside = outer.but(handled=True, protected=True)
+        inside, has_entries = outer.but(handled=True, protected=True), cx.frame or len(cx.unit.frames) > frames
         orelse = block(inside.branch(), node.orelse)
         handlers = [
             ast.ExceptHandler(
                 copied(inside, handler.type),
                 handler.name and stored_name(cx, handler, handler.name),
-                block(inside.branch(), handler.body),
+                block(inside.but(out=[swallowing(cx, at)] if is_swallowed and has_entries else []), handler.body),
                 **cx.at(handler),
             )
             for handler in node.handlers

@@ -12,9 +12,9 @@ from cellopt.runtime.tracebacks import BELOW, ENTER, LEAVE
 
 
 def wrap(cx: Cursor, body: list[ast.stmt], temps: list[Local], mode: int | None, converts: bool, at: Place) -> ast.stmt:
-    """`mode` is for `runtime.tracebacks.restore`, or None if there is no entry to restore."""
+    """`mode` is for `runtime.tracebacks.restore`, or None if no entry has to be restored here."""
 
-    def handler(caught: ast.expr | None, on_failure: ast.ExceptHandler) -> ast.ExceptHandler:
+    def handler(caught: ast.expr | None, mode: int | None, on_failure: ast.ExceptHandler) -> ast.ExceptHandler:
         steps: list[ast.stmt] = [cx.releases(temps, at)]
         if mode is not None:
             operands = [markers.TABLE, cx.frame.tag if cx.frame else 0, mode]
@@ -23,10 +23,10 @@ def wrap(cx: Cursor, body: list[ast.stmt], temps: list[Local], mode: int | None,
         return ast.ExceptHandler(caught, None, [*steps, ast.Raise(**at)], **at)
 
     # With no room on the stack, an error goes on without its entries. StopIteration must not go on unconverted.
-    handlers = [handler(None, ast.ExceptHandler(nodes.link("RecursionError", at), None, [ast.Pass(**at)], **at))]
+    handlers = [handler(None, mode, ast.ExceptHandler(nodes.link("RecursionError", at), None, [ast.Pass(**at)], **at))]
     if converts:
         trim = ast.ExceptHandler(None, None, [ast.Expr(nodes.call("trim", [], at), **at), ast.Raise(**at)], **at)
-        handlers.insert(0, handler(nodes.link("StopIteration", at), trim))
+        handlers.insert(0, handler(nodes.link("StopIteration", at), BELOW if mode is None else mode, trim))
     return ast.Try(body, handlers, [], [], **at)
 
 
@@ -46,8 +46,8 @@ def covered(cx: Cursor, fill: Callable[[Cursor], object], at: Place) -> None:
 def watched(cx: Cursor, fill: Callable[[Cursor], object], at: Place, is_swallowed: bool = False) -> list[ast.stmt]:
     """The statements of `fill`, whose exceptions a `try` or `with` is about to see, or else to drop unseen."""
     unit = cx.unit
-    frames, generators = len(unit.frames), unit.generators
-    inner = cx.but(out=[], trail=[], protected=True, handled=True, is_exposed=not cx.activation.inlined)
+    generators, is_exposed = unit.generators, not cx.activation.inlined and not is_swallowed
+    inner = cx.but(out=[], trail=[], protected=True, handled=True, is_exposed=is_exposed)
     fill(inner)
     if inner.is_exposed:  # its statements get handlers of their own
         return inner.out
@@ -55,8 +55,15 @@ def watched(cx: Cursor, fill: Callable[[Cursor], object], at: Place, is_swallowe
     if cx.fixed:  # a builtin shows the exception to no one, but it may look for StopIteration
         cx.trail += inner.trail
         return [wrap(cx, inner.out, [], BELOW, True, at)] if converts else inner.out
-    mode = None if is_swallowed and len(unit.frames) == frames else ENTER
-    return [wrap(cx, inner.out, inner.trail, mode, converts, at)] if mode is not None or inner.trail else inner.out
+    if is_swallowed and not (converts or inner.trail):
+        return inner.out
+    return [wrap(cx, inner.out, inner.trail, None if is_swallowed else ENTER, converts, at)]
+
+
+def swallowing(cx: Cursor, at: Place) -> ast.stmt:
+    """The first statement of a handler whose `try` was `watched` as swallowed."""
+    operands: list[ast.expr] = [nodes.constant(value, at) for value in (markers.TABLE, cx.frame.tag if cx.frame else 0)]
+    return ast.Expr(nodes.call("restore_if_held", operands, at), **at)
 
 
 def emit_handling(cx: Cursor, fill: Callable[[Cursor], object], at: Place) -> None:

@@ -16,7 +16,10 @@ if TYPE_CHECKING:
     Links = tuple[Any, ...]
 
 STR, INT = TYPE(""), TYPE(0)
-OBJECTS: "dict[str, Any]" = {**helpers.HELPERS, "restore": tracebacks.restore, "trim": tracebacks.trim}
+OBJECTS: "dict[str, Any]" = {
+    **helpers.HELPERS,
+    **{helper.__name__: helper for helper in (tracebacks.restore, tracebacks.restore_if_held, tracebacks.trim)},
+}
 
 
 def link(code: "CodeType", links: "Links") -> "CodeType":

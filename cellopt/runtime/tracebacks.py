@@ -2,7 +2,7 @@
 
 from itertools import islice
 from marshal import loads
-from sys import _getframe, exc_info
+from sys import _getframe, exc_info, exception, getrefcount
 
 from cellopt.runtime import positions
 from cellopt.runtime.helpers import Site
@@ -81,12 +81,12 @@ def plan(code: "CodeType", table: bytes, offset: "int | None", own: int, mode: i
 
 
 @by_value
-def restore(table: bytes, own: int, mode: int) -> None:
+def restore(table: bytes, own: int, mode: int, depth: int = 1) -> None:
     """Replace the newest entry, the caller's, by one for each inlined frame out to `own`.
 
     `table` is marshalled, and followed by one bit for each code unit, from the end: whether it is inlined.
     """
-    frame: Any = _getframe(1)
+    frame: Any = _getframe(depth)
     error: Any
     below: Any
     _, error, below = exc_info()
@@ -118,6 +118,23 @@ def restore(table: bytes, own: int, mode: int) -> None:
             raise raised
         finally:
             raised = error = below = frame = None  # no cycle through this frame
+
+
+def _references_to_caught() -> int:
+    try:
+        raise Stop
+    except Stop:
+        return getrefcount(exception())
+
+
+UNHELD = _references_to_caught()
+
+
+@by_value
+def restore_if_held(table: bytes, own: int) -> None:
+    """For a handler that drops the exception, which is then seen again only if something else refers to it."""
+    if getrefcount(exception()) != UNHELD:
+        restore(table, own, ENTER, 2)
 
 
 @by_value

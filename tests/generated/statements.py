@@ -165,7 +165,7 @@ def captured_literal(scope):
 @rule
 def swallowing(scope):
     name = scope.pick(scope.assignable)
-    return scope.write(f"try:\n    {name} = 6 // $leaf\nexcept (ArithmeticError, KeyError):\n    {name} = 1")
+    return scope.write(f"try:\n    {name} = 6 // $n\nexcept (ArithmeticError, KeyError):\n    {name} = 1")
 
 
 @rule

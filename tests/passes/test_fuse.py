@@ -78,6 +78,8 @@ def test_declines(body, reason):
         in_a_with="with memoryview(bytes(max(x + 1 for x in xs))) as view: return len(view)",
         before_a_raise="if not all(x + 1 for x in xs) or k: raise KeyError(k)",
         after_a_chain="if 0 < k > max(x + 1 for x in xs) or type('B', (), {'__bool__': None})(): pass",
+        assignment_idiom="return list(y * z for x in xs for y, z in [(x + k, x)] if y > 3)",
+        handed_over="g = (1 // x for x in filter(lambda x: x != 2, [0.5] * 9 + [xs]))\n    return sum(g)",
         in_a_match="match tuple(x + k for x in xs):\n        case [a, *_]: return a",
         variable_named_result="return [(next((result for x in xs if x > 2), 0), result) for result in range(k)]",
         in_a_chain="return 0 < k <= len(set(x + 1 for x in xs)) < 9",

@@ -23,6 +23,7 @@ def program(body, setup=""):
         rebound=("def g(): return k\ng = len\nreturn g(xs)", "also bound"),
         decorated=("@staticmethod\ndef g(): return k\nreturn g()", "decorated"),
         own_variable_unbound=("def g():\n    if k > 5: y = 1\n    return y\nreturn g()", "may be unbound"),
+        raises_into_a_handler=("def g(): raise KeyError(k)\ntry: g()\nexcept KeyError as e: return e", "dearer"),
         bare_raise=("def g(): raise\nreturn g()", "re-raises"),
         too_big=("def g():\n" + "    xs.append(k + k)\n" * 100 + "return g()", "too big"),
         yields_in_try=("def g():\n    try: yield k\n    finally: print('done')\nreturn next(g())", "yields inside"),
@@ -48,6 +49,8 @@ def test_declines(body, reason):
         "return g(0), g(1)",
         caught_inside="def g():\n    try: k // 0\n    except Exception as e: return e\nraise g()",
         swallowed="def g(x):\n    try: return xs[x] // x\n    except IndexError: return k\nreturn g(9), g(0)",
+        swallowed_by_owner="def g(x): return k // x\ntry: g(0)\nexcept ZeroDivisionError: k = []\n"
+        "try: g(1)\nexcept KeyError: pass",
         error="def g(x): return k // x\ndef h(x): return g(x) + 1\nreturn h(0)",
         packs="def g(*args, **kwargs): return args, kwargs, k\nreturn g(1, 2, z=3)",
         closure_for_each_call="def g(x): return lambda: x\nreturn [h() for h in [g(1), g(2)]]",

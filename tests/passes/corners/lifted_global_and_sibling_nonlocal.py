@@ -1,0 +1,15 @@
+# Lifted global and sibling nonlocal.
+n=50
+def f():
+    n=0
+    def inc():
+        nonlocal n
+        n+=1
+    def rec(d):
+        global n
+        if d: rec(d-1)
+        inc()
+        n+=1
+    rec(2)
+    return n
+print(f(),n)

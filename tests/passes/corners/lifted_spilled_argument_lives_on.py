@@ -1,0 +1,15 @@
+# Lifted spilled argument lives on.
+class R:
+    def __init__(s,n): s.n=n
+    def __del__(s): print("del",s.n)
+def drive(c):
+    try:
+        while True: c.send(None)
+    except StopIteration as e: return e.value
+import json
+def f(k):
+    def h(a,b):
+        a=None
+        print(json.dumps(k))
+    h(b=R(1).n,a=R(2))
+f(1)

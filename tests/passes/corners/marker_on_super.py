@@ -1,0 +1,7 @@
+# Marker on super.
+class B:
+    def m(s): return 1
+class A(B):
+    def m(s,xs):
+        return (super() or any(x for x in xs)).m()
+print(A().m([1]))

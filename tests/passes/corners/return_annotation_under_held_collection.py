@@ -1,0 +1,9 @@
+# Return annotation under held collection.
+def f(xs):
+    def mk(x):
+        def g() -> [1/y for y in [x] if T(y)]: pass
+        return g
+    def T(y): return True
+    try: return [mk(x) for x in xs]
+    except ZeroDivisionError: return "z"
+print(f([1,0]))
