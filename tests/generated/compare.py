@@ -132,7 +132,8 @@ class Trial:
         for failure in result.failures:
             kind = "pass failed " + re.sub(r"'[^']*'|\d+", "", failure.error.strip().splitlines()[-1])[:60]
             findings[kind] = Finding(kind, failure.error, variant)
-        if len(self.source) % VERIFIED_ONE_IN == 0 and (unsafe := {fault for each in result.changes for fault in faults(each.code)}):
+        verified = [] if len(self.source) % VERIFIED_ONE_IN else result.changes
+        if unsafe := {fault for change in verified for fault in faults(change.code)}:
             return [Finding(f"unsafe bytecode: {min(unsafe)}", "\n".join(sorted(unsafe)), variant)]
         for disturbance in (None, *disturbances) if code is not self.plain else ():
             want = self.plain_run(variant, disturbance)

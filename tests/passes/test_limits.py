@@ -53,7 +53,8 @@ def test_helpers_that_call_each_other_twice_do_not_explode():
 def test_many_variables_and_long_jumps():
     variables = "".join(f"    v{n} = {n}.5 + k\n" for n in range(300))
     fires(
-        f"def f(xs, k):\n  for _ in xs:\n{variables}    print(max(x + v299 for x in xs))\nf([1], 1)\nglobals()['max'] = min\nf([1, None], 1)",
+        f"def f(xs, k):\n  for _ in xs:\n{variables}    print(max(x + v299 for x in xs))\n"
+        "f([1], 1)\nglobals()['max'] = min\nf([1, None], 1)",
         "fuse",
     )
 
