@@ -162,12 +162,6 @@ class Calls:
         except Declined:
             return iter([(ast.Pass(), False)])
 
-    def is_seen(self, call: ast.Call, scope: Scope) -> bool:
-        return all(
-            target is True or isinstance(target, Scope | Definition) and not self.unseen_call(target)
-            for target in self.call_targets(call, scope)
-        )
-
     def weight(self, scope: Scope) -> int:
         """Its size once the local functions that it calls are inlined. A recursive call counts for nothing."""
         if scope not in self._weights:

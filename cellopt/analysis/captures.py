@@ -79,7 +79,7 @@ def is_cold(scope: Scope, start: Point, point: Point) -> bool:
 
 
 def entry_point(scope: Scope) -> Point:
-    return Point(0, 0, Region(None, 0))._replace(tick=scope.facts.point[scope.node].tick)
+    return Point(scope.facts.point[scope.node].tick, 0, Region(None, 0))
 
 
 def definition(variable: Variable) -> ast.AST | None:

@@ -171,6 +171,6 @@ class Module:
 
 
 def _is_written(code: CodeType) -> bool:
-    """A `def`, a `class` or a lambda, and not a comprehension or the code of an annotation or a type alias."""
+    """A `def`, a `class` or a lambda, and not a comprehension or the code of an annotation."""
     hidden_parameter = code.co_varnames[:1] in ((".format",), (".0",))
     return not hidden_parameter and code.co_name != "__annotate__"

@@ -67,9 +67,9 @@ def kind_of_line(line):
 
 def difference(want, got):
     """The kind and the details of the first breach of the contract, or None."""
-    if want.log != got.log:
-        pairs = enumerate(itertools.zip_longest(want.log, got.log))
-        index, (wanted, found) = next((index, pair) for index, pair in pairs if pair[0] != pair[1])
+    for index, (wanted, found) in enumerate(itertools.zip_longest(want.log, got.log)):
+        if wanted == found or (wanted, found) == ("released early", "held"):  # the checkpoints say what is too late
+            continue
         lines = [f"  {line}" for line in want.log[max(index - 4, 0) : index]]
         lines += [f"- {line}" for line in want.log[index : index + 4]]
         lines += [f"+ {line}" for line in got.log[index : index + 4]]

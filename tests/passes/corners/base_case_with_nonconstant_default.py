@@ -1,4 +1,4 @@
-# Base case with nonconstant default.
+# A base case may read a parameter whose default is a negative number.
 def f(xs):
     def search(lo, best=-1):
         if lo >= len_:

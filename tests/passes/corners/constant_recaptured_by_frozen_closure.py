@@ -1,4 +1,4 @@
-# Constant recaptured by frozen closure.
+# A literal keeps its cell for a lambda inside a real generator expression.
 import collections, re
 def f(rows, out):
     k = 2

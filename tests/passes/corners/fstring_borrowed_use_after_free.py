@@ -1,4 +1,4 @@
-# Fstring borrowed use after free.
+# An f-string can return its operand itself, which must then be owned.
 def f(a):
     def label(x): return f"{x}"
     pair = label(a*3) or any(c for c in a)

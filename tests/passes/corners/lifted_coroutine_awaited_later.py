@@ -1,7 +1,4 @@
-# Lifted coroutine awaited later.
-class R:
-    def __init__(s,n): s.n=n
-    def __del__(s): print("del",s.n)
+# A coroutine that is awaited later sees what was assigned in between.
 def drive(c):
     try:
         while True: c.send(None)

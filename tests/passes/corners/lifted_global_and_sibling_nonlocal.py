@@ -1,4 +1,4 @@
-# Lifted global and sibling nonlocal.
+# One name can be a global in a function and a nonlocal in its helper.
 n=50
 def f():
     n=0

@@ -1,11 +1,7 @@
-# Lifted spilled argument lives on.
+# An argument given by keyword goes when the callee rebinds it.
 class R:
     def __init__(s,n): s.n=n
     def __del__(s): print("del",s.n)
-def drive(c):
-    try:
-        while True: c.send(None)
-    except StopIteration as e: return e.value
 import json
 def f(k):
     def h(a,b):

@@ -1,4 +1,4 @@
-# Lifted value hidden by comprehension.
+# A comprehension's variable may be named like one that its callee captures.
 import json
 def f(k, xs):
     def show(n):

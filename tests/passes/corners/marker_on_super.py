@@ -1,4 +1,4 @@
-# Marker on super.
+# `super()` can be an operand.
 class B:
     def m(s): return 1
 class A(B):

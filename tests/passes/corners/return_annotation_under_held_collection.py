@@ -1,4 +1,4 @@
-# Return annotation under held collection.
+# An annotation can hold a comprehension, and so an exception handler.
 def f(xs):
     def mk(x):
         def g() -> [1/y for y in [x] if T(y)]: pass

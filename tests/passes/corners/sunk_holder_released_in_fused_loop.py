@@ -1,4 +1,4 @@
-# Sunk holder released in fused loop.
+# A generator yields the same function object each time.
 def f():
     def gen():
         def cb(): pass

@@ -1,4 +1,4 @@
-# Swallowed error kept by raiser.
+# An exception that its raiser keeps has its traceback, even after it is swallowed.
 E=KeyError(1)
 class D:
     def __getitem__(s,k): raise E

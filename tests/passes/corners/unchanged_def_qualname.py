@@ -1,4 +1,4 @@
-# Unchanged def qualname.
+# A function keeps its qualified name when the one around it moves.
 def outer():
     def helper():
         def mid():
