@@ -88,6 +88,6 @@ WAYS_IN = [
 PEERS = [
     Side("opast", build=rewrite_with_opast),
     compiled_by("cython", "Cython.Build.Cythonize", "--inplace", "-3"),
-    compiled_by("mypyc", "mypyc"),
+    compiled_by("mypyc", "mypyc", "--disable-error-code=var-annotated"),
     compiled_by("nuitka", "nuitka", "--module"),
 ]
