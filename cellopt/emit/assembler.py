@@ -51,7 +51,7 @@ class Assembly:
         self.arguments = bytearray(code.co_code[1::2])
         self.positions: list[Position] = list(code.co_positions())
         self.kept = bytearray([1]) * len(self.arguments)
-        self.stack_size = code.co_stacksize
+        self.stack_size, self.constants = code.co_stacksize, code.co_consts
         self.jumps = [(index, self._target(index)) for index in self._find(JUMPS)]
         self.targets = {target for _, target in self.jumps}
 
@@ -88,11 +88,16 @@ class Assembly:
         self.kept[start:end] = bytes(end - start)
 
     def _replace(self, index: int, name: str, argument: int = 0) -> None:
-        """A large argument takes its prefix from the instruction's cache."""
         self._delete(index)
+        self._write(index, name, argument)
+
+    def _write(self, index: int, name: str, argument: int) -> int:
+        """Write over a deleted instruction and its cache, and return where the next one would go."""
         *prefixes, low = argument.to_bytes((argument.bit_length() + 7) // 8 or 1)
-        for offset, step in enumerate([*((EXTENDED_ARG, high) for high in prefixes), (opmap[name], low)], index):
-            self.kept[offset], self.operations[offset], self.arguments[offset] = 1, *step
+        for step in [*((EXTENDED_ARG, high) for high in prefixes), (opmap[name], low)]:
+            self.kept[index], self.operations[index], self.arguments[index] = 1, *step
+            index += 1
+        return index
 
     def _place(self, index: int, position: Position) -> None:
         start, end = self._start(index), self._end(index)
@@ -156,7 +161,11 @@ class Assembly:
             case markers.TAKE:
                 self._delete(self._beside(index, -1))
             case _ if marker.startswith(markers.MOVE):
-                self._replace(index, "DELETE_FAST", self.code.co_varnames.index(marker[:-1].partition(" ")[2]))
+                if len(self.constants) == len(self.code.co_consts):
+                    self.constants += (None,)
+                    self.stack_size += 1
+                slot = self.code.co_varnames.index(marker[:-1].partition(" ")[2])
+                self._write(self._write(index, "LOAD_CONST", len(self.constants) - 1), "STORE_FAST", slot)
             case _ if marker.startswith(markers.PUSH):
                 _, name, depth = marker[:-1].split()
                 self._delete(self._beside(index, -1, "BUILD_LIST"))

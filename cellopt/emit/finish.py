@@ -63,7 +63,7 @@ class Finisher:
                 self.nested(value, code.co_qualname, qualname)
                 if type(value) is CodeType
                 else self.constant(value, table)
-                for value in code.co_consts
+                for value in fields.pop("co_consts", code.co_consts)
             ),
             **fields,
         )
@@ -95,7 +95,7 @@ class Finisher:
             offset += 2 * runs[-1][1]
         fields["co_code"] = units + bytes([NOP, 0]) * len(frames)
         fields["co_linetable"] = line_table(first_line, runs)
-        fields["co_stacksize"] = assembly.stack_size
+        fields["co_stacksize"], fields["co_consts"] = assembly.stack_size, assembly.constants
         inlined = {}
         for frame, call in calls.items():
             scope, caller = frame.scope, self.decode(frame.position, unit)[1]

@@ -95,6 +95,7 @@ def define(cx: Cursor, node: ast.Assign | ast.AnnAssign) -> bool:
         return True
     hit.store(deferred.holder, nodes.constant(None, at), at)
     miss.store(deferred.holder, expr(miss, node.value), at)
+    miss.emit(cx.releases(stream.iterators(), at))  # from an earlier time round a loop
     cx.temps += miss.temps
     cx.emit(nodes.when(nodes.every(tests, at), hit.out, miss.out, at))
     return True

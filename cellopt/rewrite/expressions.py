@@ -220,7 +220,7 @@ def is_open_coded(node: ast.Call) -> bool:
 
 
 def handed_over(cx: Cursor, value: ast.expr, own: list[Local]) -> ast.expr:
-    """A Python function takes its arguments from its caller, and may let one go early. So a temporary must let go."""
+    """A callee, or whoever resumes a generator, may let a value go early. So its temporary must let go too."""
     local = cx.job.atoms.get(value)
     if not isinstance(local, Local) or local not in own or local.keeper or local.variable and local.variable.capturers:
         return value
@@ -269,6 +269,7 @@ def _suspend(cx: Cursor, node: ast.Yield | ast.YieldFrom | ast.Await) -> ast.exp
             own.emit(own.releases(done, cx.at(node)))
             own.trail += done
             own.temps[:] = [local for local in own.temps if local not in done]
+            value = handed_over(cx, value, own.temps)
         cx.temps += own.temps
         values.append(value)
 

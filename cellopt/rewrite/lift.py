@@ -172,6 +172,8 @@ def call(cx: Cursor, node: ast.Call, closure: Closure, match: arguments.Match, t
         cx.job.is_void = True
     elif is_reordered and (not cx.hoists or _rebinds_parameter(scope)):
         cx.job.keep(scope.node, "its keyword arguments are out of order")
+    if not cx.hoists and cx.job.is_void:
+        return nodes.abandoned(at)
     closure.origin.home.decide(scope.node, "closure", "lift", True, "it gets its captured values as arguments")
 
     def given(inner: Cursor) -> list[ast.expr]:

@@ -53,7 +53,7 @@ def watched(cx: Cursor, fill: Callable[[Cursor], object], at: Place, is_swallowe
         return inner.out
     converts = unit.generators > generators
     if cx.fixed:  # a builtin shows the exception to no one, but it may look for StopIteration
-        cx.trail += inner.trail
+        cx.temps += inner.trail
         return [wrap(cx, inner.out, [], BELOW, True, at)] if converts else inner.out
     if is_swallowed and not (converts or inner.trail):
         return inner.out
