@@ -4,6 +4,7 @@ import ast
 from typing import NamedTuple
 
 from cellopt.analysis.scopes import Scope, Variable
+from cellopt.limits import Declined
 
 
 class Mention(NamedTuple):
@@ -33,6 +34,13 @@ def resolve(root: Scope, mentions: list[Mention]) -> None:
         elif isinstance(node, ast.Name):
             variable.loads.append(node)
     scopes = root.descendants()
+    for scope in scopes:
+        hiding = (
+            {name for inner in scope.sharing_its_frame()[1:] for name in inner.variables} if scope.has_frame else ()
+        )
+        for variable in scope.free if hiding else ():
+            if variable.name in hiding:
+                raise Declined(f"CPython can mix up the captured `{variable.name}` with a comprehension's own")
     for scope in scopes[1:]:
         scope.qualname = _qualname(scope)
     for scope in reversed(scopes[1:]):
