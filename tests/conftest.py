@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 import textwrap
@@ -8,6 +9,9 @@ import pytest
 
 os.environ["CELLOPT_STRICT"] = "1"  # a failing pass raises, here and in every child process
 collect_ignore = ["conformance"]
+
+# A background job inherits Ctrl-C as ignored, and would pass that on to the programs that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 class Project:

@@ -5,7 +5,6 @@ import signal
 import subprocess
 import sys
 import zipfile
-from functools import partial
 from pathlib import Path
 
 import pytest
@@ -145,8 +144,7 @@ def test_ctrl_c_reaches_the_program_alone(project):
     project.write("app.py", "import time\ndef f(): print(flush=True) or time.sleep(60)\nf()")
     command = [sys.executable, "-m", "cellopt", "run", "app.py"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job inherits it as ignored
-    with subprocess.Popen(command, cwd=project.folder, env=project.env, preexec_fn=listen, **pipes) as process:
+    with subprocess.Popen(command, cwd=project.folder, env=project.env, **pipes) as process:
         process.stdout.readline()
         process.send_signal(signal.SIGINT)
         stderr = process.communicate()[1]
