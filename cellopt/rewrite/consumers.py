@@ -23,7 +23,6 @@ MODELS = {name: name + "_" for name in ("any", "all", "next", "list", "tuple", "
 MODELS |= {"min": "extreme", "max": "extreme", "sum": "exact_sum"}
 PREDICATES = ("any_", "all_", "contains")
 STOP_EARLY = (*PREDICATES, "next_", "unpack")
-SHORT_SUM = 12  # integers; on more, `sum` and a generator are as fast as a loop that checks each
 OF_PAIRS = ("dict_", "update_dict")
 
 
@@ -123,13 +122,13 @@ def _sum(cx: Cursor, node: ast.Call, application: Application, stream: Stream, s
     is_plain = not versions.SUM_IS_COMPENSATED and (starts_small or is_float) or starts_small and _is_integer(element)
     if is_plain or isinstance(start, ast.List | ast.Tuple):
         return consume(cx, node, application, [guards.is_builtin(cx, node.func, "sum")], site)
-    if not stream.can_remake or not (starts_small or is_float and not isinstance(element, ast.Compare)):
+    if not stream.can_remake or not starts_small:
         reason = "only `sum` itself can add these exactly, and it could not take over half way"
         cx.job.reasons[stream.callee.scope.node if isinstance(stream, GeneratorCall) else items] = reason
         return None
     number = cx.job.shared.site("sum")
     name = "count" if isinstance(element, ast.Compare) else "short_sum"
-    adaptive = Application(name, node, site=f"{markers.LINK}{number}", integers=0 if is_float else SHORT_SUM)
+    adaptive = Application(name, node, site=f"{markers.LINK}{number}")
     adaptive.unmade = application.unmade
     return consume(cx, node, adaptive, [guards.is_expected(expr(cx, node.func), number, cx.at(node.func))], site)
 

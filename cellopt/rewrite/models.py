@@ -164,23 +164,20 @@ def count(items: Any, /, start: Any = 0, *, __site: Any = None) -> Any:
     return total
 
 
-def short_sum(items: Any, /, start: Any = 0, *, __site: Any = None, __integers: Any = None) -> Any:
-    """Adds a few small numbers. `sum` is faster on more, so it takes over, and from then on gets this site's calls."""
+def short_sum(items: Any, /, start: Any = 0, *, __site: Any = None) -> Any:
+    """Adds a few integers. `sum` is faster on more, so it takes over, and from then on gets this site's calls.
+
+    How `sum` adds floats depends on whether an integer has overflowed, which a total that only grows still shows.
+    """
     total = start
-    floats: Any = ()
-    room = __integers
+    room = 4
     for item in items:
-        if type(item) is int and room and -1073741823 < item and item < 1073741823:
+        if type(item) is int and room and item >= 0:
             total += item
             room -= 1
-        elif type(item) is float and len(floats) < 5:
-            floats += (item,)
-            room = 0
         else:
             __site.expected = None
-            return sum(chain(floats, (item,), rest(items)), total)
-    if floats:
-        return sum(floats, total)
+            return sum(chain((item,), rest(items)), total)
     return total
 
 

@@ -88,5 +88,5 @@ def function(
     """A `def` with no decorators or annotations for the scope of `cx`."""
     kind = ast.AsyncFunctionDef if cx.scope.is_async else ast.FunctionDef
     made = kind(name, arguments, body, [], None, **cx.at(cx.scope.node))
-    made.type_params = []  # type: ignore[attr-defined, unused-ignore]
+    vars(made)["type_params"] = []  # from 3.12
     return made
