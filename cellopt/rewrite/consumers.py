@@ -98,7 +98,7 @@ def builtin(cx: Cursor, node: ast.Call) -> ast.expr | None:
     site, at = cx.at(node.func) if is_open_coded(node) else call_place(cx, node), cx.at(node.func)
     if name == "sum":
         return _sum(cx, node, application, stream, site)
-    if isinstance(node.func, ast.Attribute) and cx.hoists:
+    if isinstance(node.func, ast.Attribute):
         cx = cx.but(substitutes=cx.substitutes | {node.func: cx.spill(expr(cx, node.func), "callee")})
     return consume(cx, node, application, [nodes.same(expr(cx, node.func), nodes.link(name, at), at)], site)
 

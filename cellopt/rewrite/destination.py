@@ -15,7 +15,7 @@ DELIVERED = ast.Constant(None, lineno=1, col_offset=0, end_lineno=1, end_col_off
 class Destination:
     def __init__(self, cx: Cursor, node: ast.expr, is_last_step: bool = True, is_bool: bool = False) -> None:
         """Unless delivering `is_last_step`, a `finally` block may still run, or fail, afterwards."""
-        self.cx, self.node, self.at = cx, node, cx.at(node)
+        self.cx, self.at = cx, cx.at(node)
         # A condition that is known to be a bool needs no clearing.
         self.tested_at = cx.tested[1] if is_bool and cx.tested and cx.tested[0] is node else None
         self.local: Local | None = None
