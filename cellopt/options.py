@@ -1,6 +1,7 @@
 """The settings that decide what code the optimizer produces."""
 
 PASSES = ("fuse", "inline", "lift", "sink", "slots", "dead", "constants", "defaults", "entry", "signatures")
+Variant = tuple[tuple[str, ...], bool]  # options as values that can be compared, hashed and marshalled
 
 
 class Options:
@@ -12,3 +13,4 @@ class Options:
                 raise ValueError(f"unknown pass {name!r}; the passes are {', '.join(PASSES)}")
         self.disable = disable
         self.rewrite_signatures = rewrite_signatures
+        self.variant: Variant = tuple(sorted(disable)), rewrite_signatures

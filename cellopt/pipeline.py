@@ -12,6 +12,7 @@ from cellopt.analysis.exclusions import Exclusions
 from cellopt.analysis.module import Definition, Module
 from cellopt.analysis.stack import StackReaders
 from cellopt.decisions import Change, Decision, Failure
+from cellopt.emit.blueprint import blueprint
 from cellopt.emit.finish import Finisher
 from cellopt.emit.graft import graft
 from cellopt.emit.skeleton import compile_function
@@ -24,8 +25,7 @@ from cellopt.rewrite.state import Shared
 
 
 class Result(NamedTuple):
-    code: CodeType  # `marshal` accepts it; `runtime.link.link(code, links)` makes it runnable
-    links: tuple[Any, ...]
+    blueprint: CodeType | list[Any]  # `marshal` accepts it, and `runtime.link.link` makes it runnable code
     decisions: list[Decision]
     changes: list[Change]
     failures: list[Failure]
@@ -33,7 +33,7 @@ class Result(NamedTuple):
 
 def optimize(source: str, plain: CodeType, options: Options, level: int = -1) -> Result:
     """Optimize the functions in `plain`, which is `source` compiled at `-O` level `level`."""
-    result = Result(plain, (), [], [], [])
+    result = Result(plain, [], [], [])
     if source.count("\n") > limits.MODULE_LINES:
         reason = f"the module is longer than {limits.MODULE_LINES} lines"
         return result._replace(decisions=[Decision(1, 0, "<module>", "function", "fuse", False, reason)])
@@ -41,7 +41,7 @@ def optimize(source: str, plain: CodeType, options: Options, level: int = -1) ->
     if options.rewrite_signatures and "signatures" not in options.disable:
         with _contained(result, "<module>", 1, 0):
             module, decisions = resign(module, _exclusion_check(module), level)
-            result = result._replace(code=module.code, decisions=decisions)
+            result = result._replace(blueprint=module.code, decisions=decisions)
     shared = Shared(module, options, RULES)
     shared.excluded = _exclusion_check(module)
     functions, shared.inlinable = candidates(module)
@@ -53,8 +53,7 @@ def optimize(source: str, plain: CodeType, options: Options, level: int = -1) ->
     result.decisions.sort(key=lambda decision: decision[:2])
     if not optimized:
         return result
-    code, tree = graft(module.code, optimized)
-    return result._replace(code=code, links=(tree, tuple(shared.sites)) if tree else ())
+    return result._replace(blueprint=blueprint(graft(module.code, optimized), shared.sites))
 
 
 @contextmanager

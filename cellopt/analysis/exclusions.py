@@ -23,11 +23,10 @@ class Exclusions:
         self.skipped: set[Definition] = set()
         for package in sorted(module.packages & COMPILERS if any(name in module.source for name in COMPILERS) else ()):
             self.everything = f"the module imports {package}, which compiles functions itself"
-        if "cellopt" in module.source and any(
+        may_hold_markers = "cellopt" in module.source and not module.edited  # an edited one has passed this check
+        if may_hold_markers and any(
             isinstance(constant, str) and constant.startswith((markers.LINK, markers.TABLE))
-            for function in module.functions
-            if (function.line, function.column) not in module.edited
-            for code in nested_code(function.code)
+            for code in nested_code(module.code)
             for constant in code.co_consts
         ):
             self.everything = "the module holds a string that optimized code reserves"

@@ -14,23 +14,14 @@ from time import time_ns
 from cellopt import __version__
 from cellopt.hook import PACKAGE_FOLDER
 from cellopt.hook.unpatched import BUILTINS, os
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from cellopt.options import Options
+from cellopt.options import Variant
 
 __builtins__ = BUILTINS
-
-Variant = tuple[tuple[str, ...], bool]
 
 # In the name of every file we write, those left behind by a killed process too.
 MARK = ".cellopt-"
 _editions: dict[Variant, tuple[str, bytes]] = {}
-
-
-def variant_of(options: "Options") -> Variant:
-    """`options` as values that can be compared, hashed and marshalled."""
-    return tuple(sorted(options.disable)), options.rewrite_signatures
+_around_names: dict[tuple[str, str | None], tuple[str, str]] = {}
 
 
 def has_columns() -> bool:
@@ -39,13 +30,26 @@ def has_columns() -> bool:
     return "no_debug_ranges" not in sys._xoptions and not by_variable
 
 
+def pyc_path(source_path: str) -> str:
+    """`cache_from_source`, which is slow enough to be asked only once for each folder."""
+    folder, _, name = source_path.removesuffix(".py").rpartition(os.sep)
+    key = folder, sys.pycache_prefix
+    is_module = source_path.endswith(".py") and name.isidentifier()
+    if not is_module or key not in _around_names and not os.path.isabs(folder):
+        return cache_from_source(source_path)
+    if key not in _around_names:
+        start, _, end = cache_from_source(f"{folder}{os.sep}*.py").rpartition("*")
+        _around_names[key] = start, end
+    return name.join(_around_names[key])
+
+
 class Entry:
     """The place in the cache for the file `source_path`. Raises `OSError` if that file cannot be read."""
 
     def __init__(self, source_path: str, variant: Variant) -> None:
         suffix, self._edition = _editions.get(variant) or _editions.setdefault(variant, _edition(variant))
         self.source_path = source_path
-        self.path = cache_from_source(source_path).removesuffix(".pyc") + suffix
+        self.path = pyc_path(source_path).removesuffix(".pyc") + suffix
         self._status = os.stat(source_path)
         self._stamp = _stamp(self._status)
         self._source: bytes | None = None

@@ -5,6 +5,7 @@ from _frozen_importlib_external import SourceFileLoader
 from _thread import get_ident
 
 from cellopt.hook import SUPPORTED, hide_own_frames, warn
+from cellopt.hook.cache import pyc_path
 from cellopt.hook.loader import Loader
 from cellopt.hook.unpatched import BUILTINS
 
@@ -50,7 +51,9 @@ class Finder:
 
             spec.loader = ReaderLoader(plain.name, plain.path)
         elif self.settings.selects(name, plain.path):
-            spec.loader = Loader(plain.name, plain.path, self.settings.options)
+            spec.loader = Loader(plain.name, plain.path, self.settings.options.variant)
+            if sys.version_info < (3, 15) and spec.has_location and spec.origin == plain.path:
+                spec.cached = pyc_path(plain.path)  # or importlib works it out again, for `__cached__`
         return spec
 
     def _ask_others(self, name: str, path: "Sequence[str] | None", target: "ModuleType | None") -> "ModuleSpec | None":

@@ -6,8 +6,9 @@ import sys
 from _frozen_importlib_external import SourceFileLoader
 
 from cellopt.hook import SUPPORTED, hide_own_frames, is_observed
-from cellopt.hook.cache import Entry, Variant, variant_of
+from cellopt.hook.cache import Entry
 from cellopt.hook.unpatched import BUILTINS, os
+from cellopt.options import Options, Variant
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from types import CodeType
     from typing import Any
 
-    from cellopt.options import Options
 
 __builtins__ = BUILTINS
 
@@ -27,10 +27,9 @@ _Code = type(is_observed.__code__)
 class Loader(SourceFileLoader):
     """Overrides `get_code` alone, so resources, sources and errors in a module's body are Python's own."""
 
-    def __init__(self, fullname: str, path: str, options: "Options | None" = None) -> None:
-        super().__init__(fullname, path)
-        # As plain values, because loaders are compared by their attributes.
-        self.variant = variant_of(options) if options else ((), False)
+    def __init__(self, fullname: str, path: str, variant: Variant = ((), False)) -> None:
+        self.name, self.path = fullname, path
+        self.variant = variant  # plain values, because loaders are compared by their attributes
 
     def get_code(self, fullname: str) -> "CodeType | None":
         plain_code: Callable[[str], Any] = super().get_code
@@ -52,12 +51,12 @@ class Loader(SourceFileLoader):
 
 
 def optimize_script(
-    source: bytes | str, path: str, options: "Options", compile_plain: "Callable[[], CodeType]"
+    source: bytes | str, path: str, options: Options, compile_plain: "Callable[[], CodeType]"
 ) -> "CodeType":
     """Runnable code for a source that Python would compile afresh. It is cached if `path` is the file it came from."""
     if not SUPPORTED or is_observed():
         return compile_plain()
-    variant = variant_of(options)
+    variant = options.variant
     entry = Entry(os.path.realpath(path), variant) if os.path.isfile(path) else None
     if entry and entry.source != source:
         entry = None
@@ -89,14 +88,14 @@ def _build(
 
 def _load(payload: bytes | memoryview, path: str, compile_plain: "Callable[[], CodeType] | None" = None) -> "CodeType":
     """`compile_plain` is given where Python would run fresh code, which may warn and has its own order in sets."""
-    code, links, rewritten[path], compiling_shows = marshal.loads(payload)
-    _imp._fix_co_filename(code, path)  # type: ignore[attr-defined]
+    code, rewritten[path], compiling_shows = marshal.loads(payload)
     if compiling_shows and compile_plain:
         code = with_set_constants(code, set_constants(compile_plain()))
-    if links:
+    if type(code) is not _Code:
         from cellopt.runtime.link import link
 
-        code = link(code, links)
+        code = link(code)
+    _imp._fix_co_filename(code, path)  # type: ignore[attr-defined]
     return code
 
 
@@ -111,14 +110,13 @@ def set_constants(code: "CodeType") -> dict[frozenset[bytes], frozenset[object]]
     return sets
 
 
-def with_set_constants(code: "CodeType", sets: dict[frozenset[bytes], frozenset[object]]) -> "CodeType":
-    constants = list(code.co_consts)
-    for index, constant in enumerate(constants):
-        if type(constant) is frozenset:
-            constants[index] = sets.get(_set_key(constant), constant)
-        elif type(constant) is _Code:
-            constants[index] = with_set_constants(constant, sets)
-    return code.replace(co_consts=tuple(constants))
+def with_set_constants(value: "Any", sets: dict[frozenset[bytes], frozenset[object]]) -> "Any":
+    """`value` is code, a blueprint or a part of one."""
+    if type(value) is list:
+        return [with_set_constants(part, sets) for part in value]
+    if type(value) is _Code:
+        return value.replace(co_consts=tuple(with_set_constants(list(value.co_consts), sets)))
+    return sets.get(_set_key(value), value) if type(value) is frozenset else value
 
 
 def _set_key(constant: frozenset) -> frozenset[bytes]:

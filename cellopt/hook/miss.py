@@ -7,9 +7,10 @@ from time import monotonic
 
 from cellopt import __version__
 from cellopt.hook import is_strict, warn
-from cellopt.hook.cache import Entry, Variant, variant_of
+from cellopt.hook.cache import Entry
 from cellopt.hook.connection import Job, WorkerError
 from cellopt.hook.unpatched import BUILTINS, os
+from cellopt.options import Options, Variant
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from types import CodeType
 
     from cellopt.hook.worker import Reply, Request
-    from cellopt.options import Options
 
 __builtins__ = BUILTINS
 
@@ -46,7 +46,7 @@ def build(
     return plain, payload
 
 
-def fill_cache(path: str, options: "Options") -> dict[str, int] | None:
+def fill_cache(path: str, options: Options) -> dict[str, int] | None:
     """Write the entry for one file ahead of time, whatever `-B` says. Returns its rewrites by pass.
 
     The optimizer runs in this process. None means that the file does not compile; `OSError`, that it cannot be read or
@@ -54,7 +54,7 @@ def fill_cache(path: str, options: "Options") -> dict[str, int] | None:
     """
     from cellopt.hook.worker import answer
 
-    variant = variant_of(options)
+    variant = options.variant
     entry = Entry(os.path.abspath(path), variant)
     payload: bytes | memoryview | None = entry.read(private=False)
     if not payload:
@@ -63,7 +63,7 @@ def fill_cache(path: str, options: "Options") -> dict[str, int] | None:
         if not payload:
             return None
         entry.write_shared(payload)
-    return marshal.loads(payload)[2]
+    return marshal.loads(payload)[1]
 
 
 def _optimize_in_worker(request: "Request", compile_plain: "Callable[[], CodeType]") -> "tuple[CodeType, Reply]":

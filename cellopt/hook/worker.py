@@ -8,10 +8,9 @@ import sys
 import warnings
 from importlib.util import decode_source
 
-from cellopt.hook.cache import Variant
 from cellopt.hook.connection import Line
 from cellopt.hook.loader import has_functions, set_constants
-from cellopt.options import Options
+from cellopt.options import Options, Variant
 
 Request = tuple[bytes | str, str, Variant, int]  # source, path, options, `-O` level
 Reply = tuple[bytes | None, list[tuple[str, int, str]]]  # the payload of a cache entry, failures
@@ -38,7 +37,7 @@ def main(application_path: list[str]) -> None:
 def answer(source: bytes | str, path: str, variant: Variant, level: int) -> Reply:
     """Optimize in this process. There is no payload for a source that does not compile, or if the optimizer fails.
 
-    A payload is marshalled: code, links, rewrites by pass, and whether a program can tell cached code from fresh.
+    A payload is marshalled: a blueprint, rewrites by pass, and whether a program can tell cached code from fresh.
     """
     try:
         with warnings.catch_warnings(record=True, action="always") as warned:
@@ -48,7 +47,7 @@ def answer(source: bytes | str, path: str, variant: Variant, level: int) -> Repl
         return None, []  # the application compiles it too, and gets Python's own verdict
     compiling_shows = bool(warned or set_constants(plain))
     if not has_functions(plain):
-        return marshal.dumps((plain, (), {}, compiling_shows)), []
+        return marshal.dumps((plain, {}, compiling_shows)), []
     try:
         from cellopt.pipeline import optimize
 
@@ -59,7 +58,7 @@ def answer(source: bytes | str, path: str, variant: Variant, level: int) -> Repl
             if decision.applied:
                 counts[decision.rewrite] = counts.get(decision.rewrite, 0) + 1
         failures = [(failure.function, failure.line, failure.error) for failure in result.failures]
-        return marshal.dumps((result.code, result.links, counts, compiling_shows)), failures
+        return marshal.dumps((result.blueprint, counts, compiling_shows)), failures
     except Exception:
         import traceback
 

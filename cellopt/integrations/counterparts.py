@@ -87,7 +87,7 @@ def optimize_here(source: str, plain: "CodeType", options: "Options") -> "CodeTy
         report(plain.co_filename, [("<module>", 1, repr(error))])
         return plain
     report(plain.co_filename, [(function, line, error) for function, line, error in result.failures])
-    return link(result.code, result.links)
+    return link(result.blueprint)
 
 
 def _place(code: "CodeType") -> tuple[str, int]:

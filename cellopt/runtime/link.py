@@ -1,8 +1,10 @@
-"""Puts the objects that `marshal` cannot store into optimized code.
+"""Builds optimized code around the objects that `marshal` cannot store.
 
-`links` is `(tree, sites)`. A tree holds `(index, target)` for constants of one code object. The target is the name of
-an object, the number of a site, or the tree of a nested code object. A site expects a named object, the code at a path
-of indexes, or nothing yet.
+A blueprint is `[sites, parts]`. A site expects a named object, the constant at a path of indexes, or nothing yet. A
+part lists the arguments of `CodeType`, then the indexes of its holes. The constant in a hole is the name of an
+object, or the number of a site or of an earlier part, counted together. The last part is the module.
+
+Loading whole code and then replacing its constants would make each code object twice.
 """
 
 from cellopt.runtime import helpers, tracebacks
@@ -13,44 +15,40 @@ if TYPE_CHECKING:
     from types import CodeType
     from typing import Any
 
-    Links = tuple[Any, ...]
-
-STR, INT = TYPE(""), TYPE(0)
+CONSTANTS = 7  # among the arguments of `CodeType`
+STR, TUPLE, Code = TYPE(""), TYPE(()), TYPE(original.__code__)
 OBJECTS: "dict[str, Any]" = {
     **helpers.HELPERS,
     **{helper.__name__: helper for helper in (tracebacks.restore, tracebacks.restore_if_held, tracebacks.trim)},
 }
 
 
-def link(code: "CodeType", links: "Links") -> "CodeType":
-    if not links:
-        return code
-    tree, expectations = links
-    sites = [helpers.Site() for _ in expectations]
-    code = _fill(code, tree, sites)
-    for expected, site in original("zip")(expectations, sites):
+def link(blueprint: "Any") -> "CodeType":
+    """This uses `blueprint` up."""
+    if TYPE(blueprint) is Code:
+        return blueprint
+    expectations, parts = blueprint
+    made: list[Any] = [helpers.Site() for _ in expectations]
+    for part in parts:
+        constants = part[CONSTANTS]
+        for index in part.pop():
+            key = constants[index]
+            constants[index] = OBJECTS.get(key) or (_named(key) if TYPE(key) is STR else made[key])
+        part[CONSTANTS] = TUPLE(constants)
+        made.append(Code(*part))
+    for expected, site in _named("zip")(expectations, made):
         if TYPE(expected) is STR:
             site.expected = _named(expected)
         elif expected:
-            site.expected = code
+            site.expected = made[-1]
             for index in expected:
                 site.expected = site.expected.co_consts[index]
-    return code
-
-
-def _fill(code: "CodeType", tree: "Links", sites: "list[helpers.Site]") -> "CodeType":
-    constants = [*code.co_consts]
-    for index, target in tree:
-        if TYPE(target) is STR:
-            constants[index] = OBJECTS.get(target) or _named(target)
-        else:
-            constants[index] = sites[target] if TYPE(target) is INT else _fill(constants[index], target, sites)
-    return code.replace(co_consts=(*constants,))
+    return made[-1]
 
 
 def _named(name: str) -> "Any":
-    if name == "reduce":
-        import _functools  # type: ignore[import-not-found]
-
-        return OBJECTS.setdefault(name, original(name, _functools.__name__))
-    return OBJECTS.setdefault(name, original(name))
+    if name not in OBJECTS:
+        if name == "reduce":
+            import _functools  # type: ignore[import-not-found]  # noqa: F401
+        OBJECTS[name] = original(name, "_functools" if name == "reduce" else "builtins")
+    return OBJECTS[name]

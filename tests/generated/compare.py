@@ -124,7 +124,7 @@ class Trial:
         options = Options(frozenset(variant.disable), variant.rewrite_signatures)
         try:
             result = optimize(self.source, self.plain, options)
-            code = link(result.code, result.links)
+            code = link(result.blueprint)
         except Exception as error:
             return [Finding(f"optimizer raised {type(error).__name__}", repr(error), variant)]
         self.applied.update(decision.rewrite for decision in result.decisions if decision.applied)

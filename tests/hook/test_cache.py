@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import cellopt
+from cellopt.hook.cache import pyc_path
 
 GOOD = (0, "True app.py lib.py\n", "")
 MISSED = "import lib, sys; print('cellopt.hook.miss' in sys.modules)"
@@ -235,3 +236,10 @@ def test_slow_first_run_tells_a_terminal_once(app, flags, said):
     assert said in line
     shutil.rmtree(app.folder / "__pycache__", ignore_errors=True)
     assert app.python(*args)[2] == ""
+
+
+@pytest.mark.parametrize("prefix", [None, "/some*where"])
+@pytest.mark.parametrize("path", ["/a/b.py", "/a*/__init__.py", "/b.py", "a/b.py", "/a/b.c.py", "/a/b.pyw", "/a/b"])
+def test_pyc_path_is_pythons_own(path, prefix, monkeypatch):
+    monkeypatch.setattr(sys, "pycache_prefix", prefix)
+    assert pyc_path(path) == pyc_path(path) == cache_from_source(path)

@@ -76,7 +76,7 @@ def test_worker_that_cannot_start_gives_one_warning_and_plain_code(app):
 
 
 FAULTS = {
-    "reported": "Result(plain, (), [], [], [Failure('positive', 2, 'KeyError: 1')])",
+    "reported": "Result(plain, [], [], [Failure('positive', 2, 'KeyError: 1')])",
     "raised": "{}[1]",
 }
 

@@ -35,5 +35,5 @@ def namespace(source, **options):
     """The globals of the optimized module."""
     result = optimized(source, **options)
     found = {"__name__": "sample"}
-    exec(link(result.code, result.links), found)
+    exec(link(result.blueprint), found)
     return found

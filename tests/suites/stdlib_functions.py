@@ -55,7 +55,7 @@ def check(path, options, totals):
     result = optimize(source, plain, options)
     for failure in result.failures:
         yield f"{path}:{failure.line}: {failure.function}: {failure.error}"
-    linked = link(*marshal.loads(marshal.dumps((result.code, result.links))))
+    linked = link(marshal.loads(marshal.dumps(result.blueprint)))
     untouched = {(code.co_qualname, code.co_firstlineno, code.co_code) for code in code_objects(plain)}
     for code in code_objects(linked):
         if (code.co_qualname, code.co_firstlineno, code.co_code) not in untouched:
