@@ -1,7 +1,6 @@
 """The import hook and the runner.
 
-These modules live in the application's process, so they import only what every Python has loaded at start-up. The
-exception is `worker`, which runs the optimizer in a process of its own.
+These modules live in the application's process, so they import only what every Python has loaded at start-up.
 """
 
 import os

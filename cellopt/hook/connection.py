@@ -18,11 +18,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from cellopt.hook.worker import Reply, Request
+    from cellopt.worker.answer import Reply, Request
 
 __builtins__ = BUILTINS
 
-_BOOT = "import sys; sys.path.append(sys.argv[1]); from cellopt.hook.worker import main; main(sys.argv[2:])"
+_BOOT = "import sys; sys.path.append(sys.argv[1]); from cellopt.worker.server import main; main(sys.argv[2:])"
 _LENGTH_SIZE = 8
 
 
@@ -49,6 +49,9 @@ class Line:
         self.descriptor = descriptor
         self.process = os.getpid()
         self.status = os.fstat(descriptor)
+
+    def fileno(self) -> int:
+        return self.descriptor
 
     def is_open(self) -> bool:
         """False once the application has closed the descriptor, as daemons do; the number may be in use again."""

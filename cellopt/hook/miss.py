@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from types import CodeType
 
-    from cellopt.hook.worker import Reply, Request
+    from cellopt.worker.answer import Reply, Request
 
 __builtins__ = BUILTINS
 
@@ -52,7 +52,7 @@ def fill_cache(path: str, options: Options) -> dict[str, int] | None:
     The optimizer runs in this process. None means that the file does not compile; `OSError`, that it cannot be read or
     that its entry cannot be written.
     """
-    from cellopt.hook.worker import answer
+    from cellopt.worker.answer import answer
 
     variant = options.variant
     entry = Entry(os.path.abspath(path), variant)
@@ -85,7 +85,7 @@ def _optimize_here(request: "Request", compile_plain: "Callable[[], CodeType]") 
     plain = compile_plain()
     _optimizing_here.add(get_ident())
     try:
-        from cellopt.hook.worker import answer
+        from cellopt.worker.answer import answer
 
         return plain, answer(*request)
     finally:

@@ -58,7 +58,7 @@ def test_application_has_no_child_to_wait_for(app):
 
 
 def test_worker_that_has_left_is_replaced(app, checkout):
-    worker = checkout / "hook" / "worker.py"
+    worker = checkout / "worker" / "server.py"
     worker.write_text(worker.read_text().replace("IDLE_SECONDS = 3", "IDLE_SECONDS = 0.05"))
     source = """if 1:
         import select, signal, probe
