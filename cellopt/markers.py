@@ -4,6 +4,7 @@ OPAQUE = "<opaque>"  # `value.<opaque>` is `value`, but the compiler may not fol
 ITER = "<iter>"  # `for ... in items.<iter>`: a failure of `iter` has this position
 ITER_NOW = "<iter now>"  # `items.<iter now>` is `iter(items)`, where an iterator takes one slot
 OPENED = "<opened>"  # `for ... in iterator.<opened>`: no `iter`
+EARLY = "<early>"  # `for ... in items.<early>` starts a generator function, and `iter` runs when that is called
 NEXT = "<next>"  # a failure of `next` has this position
 CELL = "<cell>"  # `name = value.<cell>` makes the variable's cell here, not at the start of the function
 RAW = "<raw>"  # `name = None.<raw>` lets go of the cell itself

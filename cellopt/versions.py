@@ -14,6 +14,8 @@ SUM_IS_COMPENSATED = sys.version_info >= (3, 12)
 ANNOTATIONS_ARE_LAZY = sys.version_info >= (3, 14)
 # In `(a or b) or c`, the test of `a` is left out of the exception table, so no handler of that frame sees it fail.
 THREADED_TESTS_ESCAPE_HANDLERS = sys.version_info[:2] == (3, 14)
+# Reading a cell takes a new reference, where reading a local borrows one.
+CELLS_ARE_SLOW_TO_READ = sys.version_info >= (3, 14)
 # A loop keeps an index, or NULL, on the stack above its iterator.
 ITERATORS_TAKE_TWO_SLOTS = sys.version_info >= (3, 15)
 # The low bit of the argument of LOAD_ATTR says whether a method is called.

@@ -2,11 +2,13 @@
 
 import inspect
 import re
+from opcode import opmap
 from types import CodeType
 
 from cellopt.analysis.module import Definition, Module
 
-SMALL_WRAPPER_LINES = 12
+SMALL_WRAPPER_STEPS = 120  # instructions; in a longer function, one dict less does not show
+CACHE, DICT_MERGE = opmap["CACHE"], opmap["DICT_MERGE"]
 
 
 def _pack_names(code: CodeType) -> list[str]:
@@ -26,9 +28,10 @@ def unpacks_arguments(function: Definition) -> bool:
 
 def _forwards_keywords(function: Definition) -> bool:
     code = function.code
-    if not code.co_flags & inspect.CO_VARKEYWORDS or function.end_line - function.line > SMALL_WRAPPER_LINES:
+    if not code.co_flags & inspect.CO_VARKEYWORDS or DICT_MERGE not in (operations := code.co_code[::2]):
         return False
-    return _text(function).count("**" + _pack_names(code)[-1]) == 2
+    is_small = len(operations) - operations.count(CACHE) <= SMALL_WRAPPER_STEPS
+    return is_small and _text(function).count("**" + _pack_names(code)[-1]) > 1
 
 
 def has_closures(function: Definition) -> bool:

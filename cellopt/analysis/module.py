@@ -156,6 +156,10 @@ class Module:
         return {name for package, names in lines for name in [package, *re.findall(r"(?:^|, *)(\w+)", names)]}
 
     @cached_property
+    def method_names(self) -> set[str]:
+        return {function.code.co_name for function in self.functions if function.classes}
+
+    @cached_property
     def writes_cells(self) -> bool:
         return "cell_contents" in self.source and bool(
             re.search(r"cell_contents\s*[-+*/|&]?=(?!=)|\bdel .*cell_contents", self.source)

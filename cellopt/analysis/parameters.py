@@ -37,7 +37,7 @@ def signature(scope: Scope) -> Signature | None:
     asked = sorted({key for found in plain for key in found.questions if isinstance(key, str)})
     keywords = {key: taker for key in asked if (taker := _taker(scope, counts[-1], key))}
     takes_others = bool(kwargs) and not rejects(scope, counts[-1], [OTHER])
-    if len(keywords) != len(asked) or len(keywords) > MOST_KEYWORDS or not (positional or keywords):
+    if len(set(keywords.values())) != len(asked) or len(keywords) > MOST_KEYWORDS or not (positional or keywords):
         return None
 
     # Cuts and comparisons add up, and together they must not see further than the calls that are tried.

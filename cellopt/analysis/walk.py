@@ -217,7 +217,8 @@ class Walker(Flow):
             self.facts.parent[case] = node
             self.path.append(case)
             self.bound = before
-            self.each([case.pattern, case.guard])
+            self.visit(case.pattern)
+            self.block([case.guard] if case.guard else [])
             bodies.append(self.branch(case.body, self.bound))
             self.path.pop()
         for body in bodies:
@@ -284,7 +285,7 @@ class Walker(Flow):
     visit_TryStar = visit_Try
 
     def visit_ExceptHandler(self, node: ast.ExceptHandler) -> None:
-        self.each([node.type])
+        self.block([node.type] if node.type else [])
         region = self.open()
         variable = self.store(node.name, node, deletes=True) if node.name else None
         self.handling.append(node.name)
@@ -312,6 +313,8 @@ class Walker(Flow):
     visit_TypeAlias = visit_ClassDef
 
     def visit_FunctionDef(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
+        if node.name == "__annotate__":
+            raise limits.Declined("it defines `__annotate__`, which is the compiler's name for the code of annotations")
         if getattr(node, "type_params", None):
             self.visit_ClassDef(node)
             return

@@ -168,7 +168,9 @@ class _Simplifier(ast.NodeTransformer):
             made.iter = self.visit(items)
         return made
 
-    def visit_If(self, node: ast.If) -> ast.stmt:
+    def visit_If(self, node: ast.If) -> ast.stmt | None:
+        if isinstance(node.test, ast.Constant) and node.test.value is False and not node.orelse:
+            return None
         if not _is_guard(node.test):
             return self.generic_visit(node)
         made = self.generic_visit(ast.If(node.test, node.body, []))

@@ -17,7 +17,7 @@ from cellopt.runtime.positions import entries
 
 Position = tuple[int | None, int | None, int | None, int | None]
 
-CACHE, NOP, EXTENDED_ARG = opmap["CACHE"], opmap["NOP"], opmap["EXTENDED_ARG"]
+CACHE, NOP, EXTENDED_ARG, LOAD_ATTR = (opmap[name] for name in ("CACHE", "NOP", "EXTENDED_ARG", "LOAD_ATTR"))
 BACKWARD = {number for name, number in opmap.items() if "BACKWARD" in name or name == "END_ASYNC_FOR"}
 OWNING = {
     opmap[name]: opmap[name.replace("_BORROW", "")]
@@ -39,7 +39,9 @@ def _pattern(operations: Iterable[int]) -> re.Pattern[bytes]:
     return re.compile(b"[" + re.escape(bytes(number for number in operations if number < 256)) + b"]")
 
 
-JUMPS, NOPS, ATTRIBUTES, SLOTS = map(_pattern, (dis.hasjrel, [NOP], [opmap["LOAD_ATTR"]], SLOT_USERS))
+JUMPS, NOPS, ATTRIBUTES, SLOTS = map(
+    _pattern, (dis.hasjrel, [NOP], [LOAD_ATTR, opmap.get("LOAD_METHOD", LOAD_ATTR)], SLOT_USERS)
+)
 
 
 class Assembly:
@@ -53,6 +55,7 @@ class Assembly:
         self.kept = bytearray([1]) * len(self.arguments)
         self.stack_size, self.constants = code.co_stacksize, code.co_consts
         self.jumps = [(index, self._target(index)) for index in self._find(JUMPS)]
+        self.handlers_moved: dict[int, int] = {}  # new bounds for entries of the exception table
         self.targets = {target for _, target in self.jumps}
 
     def _find(self, pattern: re.Pattern[bytes]) -> list[int]:
@@ -110,6 +113,8 @@ class Assembly:
         ]
         for index, marker in found:
             if marker[0] == "<":
+                if self.operations[index] != LOAD_ATTR or self.arguments[index] & versions.ATTRIBUTE_FLAG_BITS:
+                    raise AssertionError(f"{marker} was compiled as a method")
                 # The marker used its operand up, so the compiler may have borrowed it. The next user might keep it.
                 before = self._beside(index, -1)
                 while self.operations[before] in PASSING_ON:
@@ -120,6 +125,18 @@ class Assembly:
                     self.positions[index] = tuple(map(int, position.split(",")))  # type: ignore[assignment]
                 self._delete(index)
                 self._replace_marker(index, marker)
+        if markers.EARLY in names:
+            self._open_early()
+
+    def _open_early(self) -> None:
+        """Move the first `iter` ahead of the making of the generator, where 3.15 has it in a generator expression."""
+        start = self.operations.index(opmap["RETURN_GENERATOR"])
+        resume = self._beside(self._beside(start, 1, "POP_TOP"), 1, "RESUME")
+        load = self._beside(resume, 1, "LOAD_FAST")
+        end = self._end(self.operations.index(opmap["GET_ITER"], load))
+        for units in (self.operations, self.arguments, self.positions, self.kept):
+            units[start:end] = units[load:end] + units[start:load]  # type: ignore[operator, assignment]
+        self.handlers_moved = dict.fromkeys(range(resume, end), resume + end - load)
 
     def _replace_marker(self, index: int, marker: str) -> None:
         after = self._beside(index, 1)
@@ -215,7 +232,8 @@ class Assembly:
         table = bytearray()
         numbers = _read_numbers(self.code.co_exceptiontable)
         for start, size, target, depth in zip(numbers, numbers, numbers, numbers, strict=True):
-            if size := moved[start + size] - moved[start]:
+            start, end = (self.handlers_moved.get(bound, bound) for bound in (start, start + size))
+            if size := moved[end] - moved[start]:
                 entry = bytearray().join(map(_write_number, (moved[start], size, moved[target], depth)))
                 entry[0] |= 128
                 table += entry

@@ -20,12 +20,11 @@ class Finisher:
         self.job = job
         self.plain = plain
         # Equal constants of a module are one object, and stay so.
-        self.constants = {
-            constant_key(constant): constant
-            for code in nested_code(plain)
-            for constant in code.co_consts
-            if type(constant) in SHARED_KINDS
-        }
+        sources = nested_code(job.module.code if job.inlines_module_function else plain)
+        written = [constant for code in sources for constant in code.co_consts]
+        for constant in written:
+            written += constant if type(constant) is tuple else ()
+        self.constants = {constant_key(constant): constant for constant in written if type(constant) in SHARED_KINDS}
 
     def root(self, code: CodeType) -> CodeType:
         return self.finish(code, self.job.root, self.plain.co_qualname).replace(co_flags=self.plain.co_flags)

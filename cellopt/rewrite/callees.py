@@ -82,6 +82,7 @@ class Callee:
         if self.closure:
             self.closure.origin.home.decide(self.scope.node, "closure", "inline", True, "its calls are inlined")
         else:
+            cx.job.inlines_module_function = True
             cx.decide(self.node, "call", "inline", True, f"`{self.scope.name}` is inlined behind a guard")
         if self.plan:
             cx.decide(self.node, "entry", "slots", True, f"the arguments of `{self.scope.name}` become variables")

@@ -32,7 +32,7 @@ def captured(cx: Cursor, closure: Scope, variable: Variable, frozen: bool) -> Bi
             return _seen_from_inside(binding, is_final)
         if not cx.is_fallback:
             cx.decide(closure.node, "closure", "sink", True, "its cells are made only on the path that needs them")
-    elif not (cx.hoists and cx.is_bound(variable) and _claim(cx, closure, variable, True)):
+    elif not (cx.hoists and is_final and _claim(cx, closure, variable, True)):
         job.lessons.cells.add(variable)
         job.is_void = True
     at = cx.at(closure.node)

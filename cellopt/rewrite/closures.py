@@ -3,7 +3,7 @@
 import ast
 from typing import Any
 
-from cellopt import versions
+from cellopt import markers, versions
 from cellopt.analysis import arguments
 from cellopt.analysis.captures import why_boxed
 from cellopt.analysis.entry import packs
@@ -59,6 +59,11 @@ def _open(cx: Cursor, scope: Scope, frozen: bool) -> tuple[Cursor, Cursor, ast.a
     return cx, units.inside(cx, unit, outer, frozen), written, values
 
 
+def _under_own_tag(decorator: ast.expr, at: nodes.Place) -> ast.expr:
+    """A function's first line is its decorator's, which has another tag if it is a lambda."""
+    return decorator if decorator.lineno == at["lineno"] else nodes.attribute(decorator, markers.OPAQUE, at)
+
+
 def make_def(cx: Cursor, scope: Scope, name: str) -> None:
     node = scope.node
     assert isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
@@ -74,7 +79,7 @@ def make_def(cx: Cursor, scope: Scope, name: str) -> None:
         name=name,
         args=written,
         body=units.function_body(inner),
-        decorator_list=[values[decorator] for decorator in node.decorator_list],
+        decorator_list=[_under_own_tag(values[decorator], cx.at(decorator)) for decorator in node.decorator_list],
         returns=node.returns and values.get(node.returns, node.returns),
     )
     cx.emit(signatures.made_once(cx, inner, made))

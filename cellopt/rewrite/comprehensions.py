@@ -19,8 +19,8 @@ Eager = ast.ListComp | ast.SetComp | ast.DictComp
 MARKERS: dict[type, str] = {ast.ListComp: markers.APPEND, ast.SetComp: markers.ADD, ast.DictComp: markers.PUT}
 
 
-def _holds_rewrite(cx: Cursor, scope: Scope) -> bool:
-    if any(inner.is_generator or not inner.is_comprehension for inner in scope.descendants()):
+def holds_rewrite(cx: Cursor, scope: Scope) -> bool:
+    if any(inner.is_generator or not inner.is_comprehension for inner in scope.descendants()[1:]):
         return True
     uses_closure = any(isinstance(cx.lookup(variable), Closure) for variable in scope.free)
     return uses_closure or not scope.globals.isdisjoint(cx.job.shared.inlinable)
@@ -33,7 +33,7 @@ def comprehension(cx: Cursor, node: Eager) -> ast.expr | None:
         cx.job.reasons[node] = reason
         return None
     clauses = Clauses(cx, node)
-    if not (clauses.scope.has_frame or clauses.source.gains or _holds_rewrite(cx, clauses.scope)):
+    if not (clauses.scope.has_frame or clauses.source.gains or holds_rewrite(cx, clauses.scope)):
         return None
     at = cx.at(node)
     cx.decide(node, "comprehension", "fuse", True, "it becomes a loop")

@@ -6,29 +6,23 @@ any(tag in banned for tag in tags)  ->  if any is ANY:
 """
 
 import ast
+from collections.abc import Sequence
 
-from cellopt import markers, versions
-from cellopt.analysis.walk import results
 from cellopt.rewrite import activations, defaults, guards, nodes
 from cellopt.rewrite.cursor import Cursor
 from cellopt.rewrite.destination import Destination
 from cellopt.rewrite.expressions import call_place, exact_type, expr, is_open_coded
-from cellopt.rewrite.generators import Clauses, GeneratorCall
+from cellopt.rewrite.generators import element_of
 from cellopt.rewrite.iterators import inlinable_block, is_simple
 from cellopt.rewrite.modelling import Application
 from cellopt.rewrite.nodes import Place
 from cellopt.rewrite.streams import Source, Stream, stream_of
 
 MODELS = {name: name + "_" for name in ("any", "all", "next", "list", "tuple", "set", "dict", "sorted", "reduce")}
-MODELS |= {"min": "extreme", "max": "extreme", "sum": "exact_sum"}
+MODELS |= {"min": "extreme", "max": "extreme"}
 PREDICATES = ("any_", "all_", "contains")
 STOP_EARLY = (*PREDICATES, "next_", "unpack")
 OF_PAIRS = ("dict_", "update_dict")
-
-
-def _element(stream: Stream | None) -> ast.expr | None:
-    stream = getattr(stream, "stream", stream)
-    return results(stream.node)[0] if isinstance(stream, Clauses) else None
 
 
 def _is_pair(node: ast.expr | None) -> bool:
@@ -41,7 +35,7 @@ def stream_for(cx: Cursor, application: Application) -> Stream | None:
     stream = stream_of(cx, items) if items else None
     if not stream or not items or stream.must_exhaust and name in STOP_EARLY:
         return None
-    if name in OF_PAIRS and not _is_pair(_element(stream)):
+    if name in OF_PAIRS and not _is_pair(element_of(stream)):
         cx.job.reasons[items] = "its items are not written as pairs"
         return None
     if name == "next_" and not application.argument("default") and (cx.handled or not stream.is_generator):
@@ -52,7 +46,13 @@ def stream_for(cx: Cursor, application: Application) -> Stream | None:
 
 
 def consume(
-    cx: Cursor, node: ast.expr, application: Application, tests: list[ast.expr], site: Place, is_discarded: bool = False
+    cx: Cursor,
+    node: ast.expr,
+    application: Application,
+    tests: list[ast.expr],
+    site: Place,
+    is_discarded: bool = False,
+    alternatives: Sequence[guards.Path] = (),
 ) -> ast.expr:
     def fast(inner: Cursor, destination: Destination) -> None:
         destination.discards |= is_discarded
@@ -65,7 +65,8 @@ def consume(
         activations.run(application.enter(inner, bindings, site), destination)
 
     streams = [stream for stream in application.unmade.values() if isinstance(stream, Stream)]
-    return guards.guarded(cx, node, tests + streams[0].guards(cx), fast, is_bool=application.scope.name in PREDICATES)
+    tests, is_bool = tests + streams[0].guards(cx), application.scope.name in PREDICATES
+    return guards.guarded(cx, node, tests, fast, is_bool=is_bool, alternatives=alternatives)
 
 
 class _Reduced(Source):
@@ -96,41 +97,9 @@ def builtin(cx: Cursor, node: ast.Call) -> ast.expr | None:
     if not stream or name == "reduce" and function and not is_simple(function):
         return None
     site, at = cx.at(node.func) if is_open_coded(node) else call_place(cx, node), cx.at(node.func)
-    if name == "sum":
-        return _sum(cx, node, application, stream, site)
     if isinstance(node.func, ast.Attribute):
         cx = cx.but(substitutes=cx.substitutes | {node.func: cx.spill(expr(cx, node.func), "callee")})
     return consume(cx, node, application, [nodes.same(expr(cx, node.func), nodes.link(name, at), at)], site)
-
-
-def _is_integer(node: ast.expr | None) -> bool:
-    """Certainly a small `int` or a `bool`."""
-    if isinstance(node, ast.IfExp):
-        return _is_integer(node.body) and _is_integer(node.orelse)
-    if isinstance(node, ast.UnaryOp):
-        return isinstance(node.op, ast.Not) or isinstance(node.op, ast.USub) and _is_integer(node.operand)
-    if isinstance(node, ast.Compare):
-        return all(isinstance(operator, ast.Is | ast.IsNot | ast.In | ast.NotIn) for operator in node.ops)
-    return isinstance(node, ast.Constant) and isinstance(node.value, int) and abs(node.value) < 2**30
-
-
-def _sum(cx: Cursor, node: ast.Call, application: Application, stream: Stream, site: Place) -> ast.expr | None:
-    start, items, element = application.argument("start"), application.argument("items"), _element(stream)
-    assert items
-    starts_small = not start or isinstance(start, ast.Constant) and type(start.value) is int and _is_integer(start)
-    is_float = isinstance(start, ast.Constant) and type(start.value) is float
-    is_plain = not versions.SUM_IS_COMPENSATED and (starts_small or is_float) or starts_small and _is_integer(element)
-    if is_plain or isinstance(start, ast.List | ast.Tuple):
-        return consume(cx, node, application, [guards.is_builtin(cx, node.func, "sum")], site)
-    if not stream.can_remake or not starts_small:
-        reason = "only `sum` itself can add these exactly, and it could not take over half way"
-        cx.job.reasons[stream.callee.scope.node if isinstance(stream, GeneratorCall) else items] = reason
-        return None
-    number = cx.job.shared.site("sum")
-    name = "count" if isinstance(element, ast.Compare) else "short_sum"
-    adaptive = Application(name, node, site=f"{markers.LINK}{number}")
-    adaptive.unmade = application.unmade
-    return consume(cx, node, adaptive, [guards.is_expected(expr(cx, node.func), number, cx.at(node.func))], site)
 
 
 def method(cx: Cursor, node: ast.Call) -> ast.expr | None:
@@ -142,7 +111,7 @@ def method(cx: Cursor, node: ast.Call) -> ast.expr | None:
         return None
     kind, name = {"join": (str, "join"), "extend": (list, "extend"), "update": (set, "update_set")}[callee.attr]
     known = exact_type(cx, callee.value)
-    if callee.attr == "update" and _is_pair(_element(stream)) and known is not set:
+    if callee.attr == "update" and _is_pair(element_of(stream)) and known is not set:
         kind, name = dict, "update_dict"
     if known not in (kind, None) and (known, kind) != (bytes, str):
         return None

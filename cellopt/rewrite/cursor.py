@@ -157,7 +157,8 @@ class Cursor:
         """`value` as the result of a call at `at`: what is done with it next is blamed on that position."""
         if type(value) is ast.Name and value in self.job.atoms:
             return self.job.atoms[value].read(self, at)
-        hidden = nodes.attribute(value, markers.OPAQUE, at)
+        is_hidden = isinstance(value, ast.Attribute) and value.attr == markers.OPAQUE
+        hidden = nodes.attribute(value.value if is_hidden else value, markers.OPAQUE, at)  # type: ignore[attr-defined]
         if self.is_atom(value):
             self.job.atoms[hidden] = self.job.atoms.get(value) or Const(value)
         return hidden

@@ -22,6 +22,7 @@ def _key_function(cx: Cursor, node: ast.expr | None) -> Closure | None:
     if (
         not takes_one
         or scope.is_async
+        or scope.globals & cx.unit.names  # it is defined here, which may be inside another function
         or not lift.can_take_more(scope)
         or not all(map(closure.home.is_bound, scope.free))
     ):
@@ -36,7 +37,7 @@ def with_key(cx: Cursor, node: ast.expr | None) -> Cursor:
         return cx
     holder = cx.temp("key")
     shared = {field: getattr(cx, field) for field in ("out", "temps", "trail", "loops")}
-    lift.emit_function(closure.home.but(**shared), closure, holder, as_defaults=True)
+    lift.define(closure.home.but(**shared), closure, holder, as_defaults=True)
     closure.home.decide(closure.scope.node, "closure", "defaults", True, "it gets captured values as default arguments")
     return cx.but(substitutes=cx.substitutes | {node: holder.read(cx, cx.at(node))})
 

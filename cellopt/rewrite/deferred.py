@@ -27,6 +27,7 @@ class Deferred(Stream):
     def stand_for(self, stream: Stream, is_guarded: bool) -> None:
         self.stream, self.is_guarded = stream, is_guarded
         self.copies, self.is_generator, self.can_remake = stream.copies, stream.is_generator, True
+        self.can_resume = stream.can_resume
         self.must_exhaust = self.holds_generator = stream.holds_generator
 
     def guards(self, cx: Cursor) -> list[ast.expr]:
@@ -68,6 +69,9 @@ def stream_variable(cx: Cursor, variable: Variable) -> Deferred | None:
     assert isinstance(node, ast.expr)
     load, start = variable.loads[0], facts.point[facts.parent[node]]
     if variable.capturers or not is_bound(load, variable) or in_loop_since(start, facts.point[load]):
+        return None
+    captured = (other for other in variable.scope.variables.values() if other.handlers and other.capturers)
+    if any(other.bound_at(start) and not other.bound_at(facts.point[load]) for other in captured):
         return None
     if cx.job.calls.is_visible(variable, variable.scope):
         return None

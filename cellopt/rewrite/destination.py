@@ -28,7 +28,8 @@ class Destination:
         self.is_final = self.discards or self.returns
         if isinstance(parent, ast.Assign) and parent.value is node and len(parent.targets) == 1 and is_last_step:
             binding = cx.binding(parent.targets[0])
-            if isinstance(binding, Local):
+            # Leaving a loop may close a generator, which must not see the new value in a cell.
+            if isinstance(binding, Local) and not (binding.variable and binding.variable.capturers):
                 self.local, self.is_final = binding, True
 
     def deliver(self, cx: Cursor, value: ast.expr, at: Place) -> None:

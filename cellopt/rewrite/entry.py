@@ -1,12 +1,11 @@
-"""`entry`: picks the plans worth folding, and marks where `fold.entry` is to put them. Also forwards `**kwargs`."""
+"""`entry`: picks the plans worth folding, and marks where `fold.entry` is to put them."""
 
 import ast
 
 from cellopt import markers
 from cellopt.analysis import entry
-from cellopt.analysis.captures import entry_point, in_loop_since
 from cellopt.analysis.parameters import signature
-from cellopt.analysis.scopes import Function, Scope, Variable, has_docstring
+from cellopt.analysis.scopes import Scope, Variable, has_docstring
 from cellopt.rewrite import nodes
 from cellopt.rewrite.cursor import Cursor
 from cellopt.rewrite.statements import statement
@@ -53,23 +52,3 @@ def emit_entry(cx: Cursor) -> int:
         if index + 1 in resumes:
             cx.emit(nodes.mark(markers.RESUME.format(index + 1), at))
     return max(resumes)
-
-
-def forwarded(scope: Scope) -> ast.Name | None:
-    """The only use of `**kwargs`, if it is passed on as the only keywords of a call. Then nothing needs a copy."""
-    kwargs = entry.packs(scope)[1] if isinstance(scope.node, Function) else None
-    if not kwargs or kwargs.reassigned or kwargs.pinned or kwargs.capturers or len(kwargs.loads) != 1:
-        return None
-    load, facts = kwargs.loads[0], scope.facts
-    keyword = facts.parent[load]
-    call = facts.parent[keyword]
-    if not (isinstance(keyword, ast.keyword) and not keyword.arg and isinstance(call, ast.Call)):
-        return None
-    return load if call.keywords == [keyword] and not in_loop_since(entry_point(scope), facts.point[load]) else None
-
-
-def forward(cx: Cursor, node: ast.Name) -> ast.expr | None:
-    if node is not cx.unit.forwarded or cx.activation.inlined:
-        return None
-    cx.decide(node, "entry", "entry", True, f"`**{node.id}` is passed on without being copied")
-    return nodes.attribute(nodes.name(node.id, cx.at(node)), markers.FORWARD, cx.at(node))

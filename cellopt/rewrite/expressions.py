@@ -167,9 +167,10 @@ def _field(cx: Cursor, node: ast.FormattedValue) -> ast.expr:
 
 def _binary(cx: Cursor, node: ast.BinOp) -> ast.expr:
     if type(node.op) is ast.Mod and type(node.right) is ast.Tuple and not _is_computed(node.left):
-        # The compiler turns this into an f-string.
-        right = nodes.rebuilt(node.right, cx.at(node.right), elts=_formatted(cx, node.right.elts))
-        return ast.BinOp(expr(cx, node.left), node.op, right, **cx.at(node))
+        # The compiler turns this into an f-string, if the left operand is or becomes a constant.
+        text = expr(cx, node.left)
+        fields = _formatted(cx if type(text) is ast.Constant else cx.in_place(), node.right.elts)
+        return ast.BinOp(text, node.op, nodes.rebuilt(node.right, cx.at(node.right), elts=fields), **cx.at(node))
     value = _strict(cx, node)
     assert isinstance(value, ast.BinOp)
     left, right = _integer(cx, value.left), _integer(cx, value.right)

@@ -80,7 +80,7 @@ def define(cx: Cursor, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Assign
     }
     cx.emit(closure.define(cx, header))
     if closure.lifted:
-        lift.emit_function(cx, closure, closure.lifted)
+        lift.define(cx, closure, closure.lifted)
     elif not cx.job.enabled("dead"):
         closure.make(quietly(cx).but(inlines=False, is_fallback=True), cx.temp("unused"))
     return True

@@ -15,7 +15,7 @@ from cellopt.rewrite.expressions import copied, expr
 from cellopt.rewrite.functions import is_inert
 from cellopt.rewrite.nodes import Place
 from cellopt.rewrite.state import Local, Sink
-from cellopt.rewrite.streams import Source, Stream, stream_of, stream_or_source
+from cellopt.rewrite.streams import Source, Stream, stream_of
 
 MOST_YIELDS = 8
 
@@ -25,17 +25,24 @@ class Clauses(Stream):
 
     is_generator = holds_generator = True
 
-    def __init__(self, home: Cursor, node: Comprehension) -> None:
+    def __init__(self, home: Cursor, node: Comprehension, source: Stream | None = None) -> None:
         self.home, self.node, self.scope = home, node, home.facts.scope[node]
-        first, is_lazy = node.generators[0].iter, self.scope.is_generator
+        self.source = source or stream_of(home, node.generators[0].iter) or self.plain_source(home, node)
+        self.splits = False  # each arm of a conditional item gets its own copy of the sink
+        self.copies = self.source.copies
+        self.can_remake = self.source.can_remake and len(node.generators) == 1
+        # A closure made for one item would have to share its cell with the real generator's.
+        sharing = (inner for inner in self.scope.descendants()[1:] if inner.has_frame)
+        has_cells = any(variable.scope is self.scope for inner in sharing for variable in inner.free)
+        self.can_resume = self.source.can_resume and not has_cells
+        self.must_exhaust = self.source.must_exhaust
+
+    @staticmethod
+    def plain_source(cx: Cursor, node: Comprehension) -> Source:
+        first, is_lazy = node.generators[0].iter, isinstance(node, ast.GeneratorExp)
         blames_iterable = versions.CLAUSE_BLAMES_ITERABLE and not (is_lazy and versions.GENERATOR_OPENS_ITERABLE)
         iters = versions.GENERATOR_ITERS if is_lazy else versions.COMPREHENSION_ITERS
-        self.source = stream_or_source(home, first, home.at(first if blames_iterable else node), iters)
-        self.copies = self.source.copies
-        # A closure made for one item would have to share its cell with the real generator's.
-        makes_closures = any(isinstance(inner.node, ast.Lambda) for inner in self.scope.descendants())
-        self.can_remake = self.source.can_remake and len(node.generators) == 1 and not makes_closures
-        self.must_exhaust = self.source.must_exhaust
+        return Source(first, cx.at(first if blames_iterable else node), iters)
 
     def guards(self, cx: Cursor) -> list[ast.expr]:
         return self.source.guards(cx)
@@ -45,9 +52,27 @@ class Clauses(Stream):
 
     def run(self, cx: Cursor, site: Place, each: Callable[[Cursor, Place], object]) -> None:
         """Call `each` for the innermost body, with the position that the compiler has reached there."""
-        inner = activations.enter(cx, self.scope, self.home.activation, site, {})
-        self._clause(inner, 0, self.source, inner.at(self.node), each)
+        inner = activations.enter(cx, self.scope, self.home.activation, site, self._read_cells(cx, site))
+        self.loops(inner, each)
         activations.close(inner)
+
+    def _read_cells(self, cx: Cursor, site: Place) -> activations.Bindings:
+        """Read once what stays in a cell for the fallback's sake. No statement runs until a builtin is done."""
+        is_drained_at_once = cx.fixed and not cx.scope.is_generator
+        if not versions.CELLS_ARE_SLOW_TO_READ or not is_drained_at_once or self.scope.children:
+            return {}
+        copies: activations.Bindings = {}
+        for variable in self.scope.free:
+            binding, home = self.home.lookup(variable), self.home
+            is_own = isinstance(binding, Local) and binding.unit is cx.unit and binding.steady
+            if is_own and variable.steady and home.is_bound(variable) and not home.is_final(variable):
+                copies[variable] = copy = cx.temp(variable.name)
+                cx.store(copy, binding.read(cx, site), site)
+        return copies
+
+    def loops(self, cx: Cursor, each: Callable[[Cursor, Place], object]) -> None:
+        """The same, where `cx` is inside its scope already."""
+        self._clause(cx, 0, self.source, cx.at(self.node), each)
 
     def _clause(
         self, cx: Cursor, index: int, stream: Stream, at: Place, each: Callable[[Cursor, Place], object]
@@ -79,7 +104,13 @@ class Clauses(Stream):
     def drain(self, cx: Cursor, site: Place, sink: Sink) -> None:
         def each(inner: Cursor, _: Place) -> None:
             inner.arrive(element)
-            sink(inner, expr(inner, element))
+            if not self.splits or not isinstance(element, ast.IfExp):
+                sink(inner, expr(inner, element))
+                return
+            at, arms = inner.at(element), (inner.branch(), inner.branch())
+            inner.emit(nodes.when(test(inner, element.test, at), arms[0].out, arms[1].out, at))
+            for arm, value in zip(arms, (element.body, element.orelse), strict=True):
+                sink(arm, expr(arm, value))
 
         element = results(self.node)[0]
         self.home.decide(self.node, "generator", "fuse", True, "it becomes a loop in its consumer")
@@ -94,6 +125,12 @@ class Clauses(Stream):
 
     def iterators(self) -> list[Local]:
         return self.source.iterators()
+
+
+def element_of(stream: Stream | None) -> ast.expr | None:
+    """The item as written, if the stream is a generator expression or a variable that holds one."""
+    stream = getattr(stream, "stream", stream)
+    return results(stream.node)[0] if isinstance(stream, Clauses) else None
 
 
 class _Single(Stream):

@@ -1,13 +1,16 @@
 """Run-time checks that a callee is the expected one, and the plain code that runs when it is not."""
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from cellopt.rewrite import nodes
 from cellopt.rewrite.cursor import Cursor
 from cellopt.rewrite.destination import Destination
 from cellopt.rewrite.expressions import expr
 from cellopt.rewrite.nodes import Place
+
+Fast = Callable[[Cursor, Destination], None]  # emits what runs when guards hold
+Path = tuple[list[ast.expr], Fast]
 
 
 def builtin_name(cx: Cursor, callee: ast.expr) -> str:
@@ -37,19 +40,27 @@ def guarded(
     cx: Cursor,
     node: ast.expr,
     guards: list[ast.expr],
-    fast: Callable[[Cursor, Destination], None],
+    fast: Fast,
     is_last_step: bool = True,
     is_bool: bool = False,
+    alternatives: Sequence[Path] = (),
 ) -> ast.expr:
-    """The value of `node`: from `fast` if all the guards hold, and else as written."""
+    """The value of `node`: from the first of `fast` and the alternatives whose guards all hold, or else as written."""
     destination, at = Destination(cx, node, is_last_step, is_bool), cx.at(node)
-    hit, miss = cx.own_branch(), fallback(cx)
-    fast(hit, destination)
-    if destination.local in hit.temps and hit.temps is not cx.temps:
-        hit.temps.remove(destination.local)
-        cx.temps.append(destination.local)
+    branches = []
+    for tests, fill in [(guards, fast), *alternatives]:
+        hit = cx.own_branch()
+        fill(hit, destination)
+        if destination.local in hit.temps and hit.temps is not cx.temps:
+            hit.temps.remove(destination.local)
+            cx.temps.append(destination.local)
+        branches.append((tests, hit))
+    miss = fallback(cx)
     if guards:
         destination.deliver(miss, expr(miss, node), at)
-    hit.settle(cx, at)
     miss.settle(cx, at)
-    return destination.result([nodes.when(nodes.every(guards, at), hit.out, miss.out, at)] if guards else hit.out)
+    statements = miss.out
+    for tests, hit in reversed(branches):
+        hit.settle(cx, at)
+        statements = [nodes.when(nodes.every(tests, at), hit.out, statements, at)] if tests else hit.out
+    return destination.result(statements)

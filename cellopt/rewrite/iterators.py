@@ -44,6 +44,7 @@ class Adapter(Stream):
             source.must_exhaust,
         )
         self.can_remake = source.can_remake and name != "enumerate"
+        self.can_resume = source.can_resume
 
     def guards(self, cx: Cursor) -> list[ast.expr]:
         return [guards.is_builtin(cx, self.application.call.func, self.name), *self.source.guards(cx)]

@@ -6,6 +6,8 @@ def visit(node):                def visit(node, visit, found):
 """
 
 import ast
+from collections.abc import Callable
+from functools import partial
 
 from cellopt import limits
 from cellopt.analysis import arguments
@@ -63,8 +65,11 @@ def _rebinds_parameter(scope: Scope) -> bool:
 
 def can_take_more(scope: Scope) -> bool:
     """A generator escapes, or runs in turns with its owner, and so keeps its cells."""
-    packs = scope.arguments.vararg or scope.arguments.kwarg
-    is_plain = not (scope.is_generator or packs or scope.has_private_names or scope.holds_class)
+    return not (scope.is_generator or scope.arguments.vararg or scope.arguments.kwarg) and can_be_given_values(scope)
+
+
+def can_be_given_values(scope: Scope) -> bool:
+    is_plain = not (scope.has_private_names or scope.holds_class)
     return is_plain and all(variable.name != "__class__" for variable in scope.free)
 
 
@@ -80,16 +85,22 @@ def reach(closure: Closure) -> list[Variable]:
     return closure.reached
 
 
-def _passed(closure: Closure) -> list[tuple[Variable, Local]]:
+def helpers(closure: Closure) -> list[Closure]:
+    """The local functions among what it reaches."""
+    bindings = ((variable, closure.home.lookup(variable)) for variable in reach(closure))
+    return [binding for variable, binding in bindings if isinstance(binding, Closure) and binding.variable is variable]
+
+
+def passed(closure: Closure) -> list[tuple[Variable, Local]]:
     """The extra arguments."""
-    passed: list[tuple[Variable, Local]] = []
+    found: list[tuple[Variable, Local]] = []
     for variable in reach(closure):
         binding = closure.home.lookup(variable)
         if isinstance(binding, Closure) and binding.variable is variable and binding.lifted:
-            passed.append((variable, binding.lifted))
+            found.append((variable, binding.lifted))
         elif isinstance(binding, Local) and (binding.lent_to or _is_passable(closure, variable)):
-            passed.append((variable, binding))
-    return passed
+            found.append((variable, binding))
+    return found
 
 
 def _is_passable(closure: Closure, variable: Variable) -> bool:
@@ -98,25 +109,39 @@ def _is_passable(closure: Closure, variable: Variable) -> bool:
     return is_still and not variable.pinned and not variable.deleted
 
 
-def emit_function(cx: Cursor, closure: Closure, holder: Local, as_defaults: bool = False) -> None:
+def define(cx: Cursor, closure: Closure, holder: Local, as_defaults: bool = False) -> None:
     """Define the lifted function. A consumer that calls it by itself gets one that has the values `as_defaults`."""
+    scope = closure.scope
+    assert isinstance(scope.node, Function)
+    for helper in helpers(closure):
+        helper.is_sealed = True
+        if helper.is_made:
+            cx.job.keep(helper.scope.node, "it may escape, and a lifted function calls it")
+    base = None if as_defaults else _base_case(cx, closure)
+    fill = partial(units.as_written, start=scope.statements.index(base) + 1 if base else 0)
+    emit_function(cx, closure, holder, closures.parameter_names(scope.node), fill, as_defaults)
+
+
+def emit_function(
+    cx: Cursor,
+    closure: Closure,
+    holder: Local,
+    own_parameters: list[str],
+    fill: Callable[[Cursor], None],
+    as_defaults: bool = False,
+) -> None:
     node, job = closure.scope.node, cx.job
-    assert isinstance(node, Function)
     cx, unit = closures.start_unit(quietly(cx), closure.scope)
     outer, at, holder.is_filled = Activation(None, None), cx.at(node), True
     inner = units.inside(cx, unit, outer)
-    parameters = {
-        variable: Local(job.fresh(variable.name), unit, variable=variable) for variable, _ in _passed(closure)
-    }
+    parameters = {variable: Local(job.fresh(variable.name), unit, variable=variable) for variable, _ in passed(closure)}
     if len(parameters) > limits.LIFTED_VALUES:
         job.keep(node, f"it would need more than {limits.LIFTED_VALUES} extra arguments")
         return
+    own_names = closure.scope.globals.union(*(scope.variables for scope in closure.scope.sharing_its_frame()))
     for variable in reach(closure):
         binding = cx.lookup(variable)
         if isinstance(binding, Closure) and binding.variable is variable:
-            binding.is_sealed = True
-            if binding.is_made:
-                job.keep(binding.scope.node, "it may escape, and a lifted function calls it")
             lent = outer.bindings[variable] = Closure(inner.but(activation=outer), binding.scope, variable)
             lent.is_lent, lent.lifted, lent.origin = True, parameters.get(variable), binding.origin
         elif variable in parameters:
@@ -125,25 +150,23 @@ def emit_function(cx: Cursor, closure: Closure, holder: Local, as_defaults: bool
         else:
             shared = binding if isinstance(binding, Const) else captured(cx, closure.scope, variable, False)
             outer.bindings[variable] = shared
-            if isinstance(shared, Local) and shared.name in closure.scope.variables.keys() | closure.scope.globals:
+            if isinstance(shared, Local) and shared.name in own_names:
                 job.keep(node, f"two variables are named `{shared.name}`")
-    names = closures.parameter_names(node) + [parameter.name for parameter in parameters.values()]
-    defaults = _values(cx, closure, at) if as_defaults else []
-    base = None if as_defaults else _base_case(cx, closure)
-    body = units.function_body(inner, closure.scope.statements.index(base) + 1 if base else 0)
-    cx.emit(units.function(holder.name, units.signature(names, defaults, at), body, inner))
+    names = own_parameters + [parameter.name for parameter in parameters.values()]
+    defaults = extra_arguments(cx, closure, at) if as_defaults else []
+    cx.emit(units.function(holder.name, units.signature(names, defaults, at), units.function_body(inner, fill), inner))
 
 
-def _values(cx: Cursor, closure: Closure, at: Place) -> list[ast.expr]:
+def extra_arguments(cx: Cursor, closure: Closure, at: Place) -> list[ast.expr]:
     for variable in reach(closure):
         if not closure.home.is_bound(variable):
             cx.job.keep(closure.scope.node, f"`{variable.name}` may be unbound, and the error would change")
-    passed, scope = _passed(closure), cx.scope
+    extra, scope = passed(closure), cx.scope
     while not scope.has_frame and scope.parent:
-        for name in scope.variables.keys() & {local.name for _, local in passed}:
+        for name in scope.variables.keys() & {local.name for _, local in extra}:
             cx.job.keep(closure.scope.node, f"a comprehension hides the `{name}` that it captures")
         scope = scope.parent
-    return [nodes.name(local.name, at) for _, local in passed]
+    return [nodes.name(local.name, at) for _, local in extra]
 
 
 def _base_case(cx: Cursor, closure: Closure) -> ast.If | None:
@@ -187,7 +210,7 @@ def call(cx: Cursor, node: ast.Call, closure: Closure, match: arguments.Match, t
         ]
 
     def called(values: list[ast.expr]) -> ast.expr:
-        return nodes.call(nodes.name(function, at), values + _values(cx, closure, at), at)
+        return nodes.call(nodes.name(function, at), values + extra_arguments(cx, closure, at), at)
 
     def fast(outer: Cursor, destination: Destination) -> None:
         values = given(outer)

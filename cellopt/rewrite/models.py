@@ -152,6 +152,24 @@ def exact_sum(items: Any, /, start: Any = 0) -> Any:
     return total
 
 
+def count_true(items: Any, /, start: Any = 0) -> Any:
+    """`sum` of what are certainly booleans."""
+    total = start
+    for once in items:
+        if once:
+            total += 1
+    return total
+
+
+def tally(items: Any, /, start: Any = 0) -> Any:
+    """`sum` of literal integers, each with its own copy of the loop's body. A zero leaves nothing of that."""
+    total = start
+    for item in items:
+        if item:
+            total += item
+    return total
+
+
 def count(items: Any, /, start: Any = 0, *, __site: Any = None) -> Any:
     """`sum` of what should be booleans."""
     total = start

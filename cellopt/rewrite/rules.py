@@ -9,7 +9,8 @@ from cellopt.rewrite import (
     consumers,
     defaults,
     deferred,
-    entry,
+    draining,
+    forwarding,
     functions,
     generators,
     inline,
@@ -18,6 +19,7 @@ from cellopt.rewrite import (
     modelling,
     slots,
     starring,
+    sums,
 )
 from cellopt.rewrite.state import Rules
 
@@ -33,10 +35,13 @@ RULES = Rules(
     expressions={
         ast.Call: [
             modelling.intrinsic,
+            sums.call,
             consumers.builtin,
             consumers.method,
+            draining.call,
             defaults.sort,
             inline.call,
+            forwarding.call,
         ],
         ast.Await: [inline.awaited],
         ast.Compare: [consumers.membership, conditions.comparison],
@@ -45,7 +50,6 @@ RULES = Rules(
         ast.Starred: [starring.starred],
         ast.List: [starring.list_display],
         ast.Subscript: [slots.subscript],
-        ast.Name: [entry.forward],
         ast.Lambda: [closures.lambda_expression],
         ast.GeneratorExp: [closures.comprehension],
         **dict.fromkeys(

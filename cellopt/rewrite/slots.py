@@ -120,10 +120,11 @@ def bind_packs(
     bindings, held = {}, set[int | str]()
     needed = packs_to_build(cx, scope, plan, originals=True)
     for variable, value in plan.values.items():
-        if isinstance(value, entry.Pack) and variable not in needed:
+        is_assigned_later = variable.inner_stores or variable.store_ticks[-1:] > [plan.tick]
+        if isinstance(value, entry.Pack) and variable not in needed and not is_assigned_later:
             bindings[variable] = Const(nodes.constant(None, at))
             held.update(item.key for item in value.items)
-        elif variable.inner_stores or variable.store_ticks[-1:] > [plan.tick] or variable.capturers:
+        elif is_assigned_later or variable.capturers:
             bindings[variable] = local = own_local(cx, variable)
             cx.store(local, built(value), at)
         else:

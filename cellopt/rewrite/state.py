@@ -10,6 +10,7 @@ from cellopt import limits
 from cellopt.analysis import captures
 from cellopt.analysis.calls import Calls
 from cellopt.analysis.entry import Plan
+from cellopt.analysis.keywords import Spread
 from cellopt.analysis.module import Definition, Module
 from cellopt.analysis.scopes import Function, Point, Scope, Variable
 from cellopt.decisions import Decision
@@ -49,7 +50,7 @@ class Unit:
         self.deferred_cells: set[str] = set()
         self.plans: dict[int | None, Plan] = {}
         self.built: dict[int | None, list[Variable]] = {}  # for each plan, the packs that it has to build
-        self.forwarded: ast.Name | None = None
+        self.spreads: dict[ast.Call, Spread] = {}
 
 
 class Frame:
@@ -185,6 +186,7 @@ class Job:
         self.is_void = False  # it has emitted something that does not work, and must be made again
         self.foreseen = 0  # lessons that came in time for this attempt
         self.names = 0
+        self.inlines_module_function = False
 
     def enabled(self, rewrite: str) -> bool:
         return rewrite not in self.shared.options.disable

@@ -259,6 +259,13 @@ def _with(cx: Cursor, node: ast.With | ast.AsyncWith) -> None:
     emit_handling(cx, lambda outer: manage(outer, node.items), at)
 
 
+def _clause(cx: Cursor, node: ast.expr | None) -> ast.expr | None:
+    """The type of a handler or the guard of a case, which the block written before it does not lead to."""
+    if node:
+        cx.arrive(node)
+    return copied(cx, node)
+
+
 def _try(cx: Cursor, node: ast.Try | ast.TryStar) -> None:
     at = cx.at(node)
 
@@ -276,7 +283,7 @@ def _try(cx: Cursor, node: ast.Try | ast.TryStar) -> None:
         orelse = block(inside.branch(), node.orelse)
         handlers = [
             ast.ExceptHandler(
-                copied(inside, handler.type),
+                _clause(inside, handler.type),
                 handler.name and stored_name(cx, handler, handler.name),
                 block(inside.but(out=[swallowing(cx, at)] if is_swallowed and has_entries else []), handler.body),
                 **cx.at(handler),
@@ -295,7 +302,7 @@ def _try(cx: Cursor, node: ast.Try | ast.TryStar) -> None:
 def _match(cx: Cursor, node: ast.Match) -> None:
     subject, at = expr(cx, node.subject), cx.at(node)
     cases = [
-        ast.match_case(copied(cx, case.pattern), copied(cx, case.guard), block(after_header(cx, at), case.body))
+        ast.match_case(copied(cx, case.pattern), _clause(cx, case.guard), block(after_header(cx, at), case.body))
         for case in node.cases
     ]
     cx.emit(ast.Match(subject, cases, **cx.at(node)))

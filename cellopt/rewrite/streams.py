@@ -20,6 +20,7 @@ class Stream(Binding):
     is_generator = False  # it ends with a bare StopIteration
     holds_generator = False
     can_remake = False
+    can_resume = True  # if it can be remade at all, then also once it has started
     must_exhaust = False  # stopping early would release what plain Python keeps
 
     def guards(self, cx: Cursor) -> list[ast.expr]:
@@ -69,7 +70,7 @@ class Source(Stream):
         if now and self.opened_at:
             self.iterator = cx.temp("iterator")
             self.iterator.lasting = True
-            cx.store(self.iterator, _iterator(value, self.opened_at), self.opened_at)
+            cx.store(self.iterator, iterator_of(value, self.opened_at), self.opened_at)
 
     def drain(self, cx: Cursor, site: Place, sink: Sink) -> None:
         item = cx.temp("item")
@@ -80,25 +81,31 @@ class Source(Stream):
         if self.iterator:
             items = self.iterator.read(cx, site)
             if self.iters > 1:
-                items = cx.store(self.iterator, _iterator(items, site), site)
+                items = cx.store(self.iterator, iterator_of(items, site), site)
             items = nodes.marked(items, markers.OPENED, site)
         else:
             if self.iters > 1:
-                items, opened_at = _iterator(items, opened_at), site
+                items, opened_at = iterator_of(items, opened_at), site
             items = nodes.marked(items, markers.ITER, opened_at)
-        inner = in_loop(cx)
-        body(inner)
-        cx.emit(ast.For(target, nodes.marked(items, markers.NEXT, site), inner.out, [], **site))
+        emit_loop(cx, site, target, items, body)
 
     def remake(self, cx: Cursor, at: Place, started: bool) -> ast.expr:
         assert self.iterator
-        return nodes.call("resumed" if started else "Opened", [self.iterator.read(cx, at)], at)
+        opened = nodes.call("Opened", [self.iterator.read(cx, at)], at)
+        # `iter` may be called any number of times on an `islice`.
+        return nodes.call("islice", [opened, nodes.constant(None, at)], at) if started else opened
 
     def iterators(self) -> list[Local]:
         return [self.iterator] if self.iterator else []
 
 
-def _iterator(items: ast.expr, at: Place) -> ast.expr:
+def emit_loop(cx: Cursor, site: Place, target: ast.expr, items: ast.expr, body: Callable[[Cursor], object]) -> None:
+    inner = in_loop(cx)
+    body(inner)
+    cx.emit(ast.For(target, nodes.marked(items, markers.NEXT, site), inner.out, [], **site))
+
+
+def iterator_of(items: ast.expr, at: Place) -> ast.expr:
     return (
         nodes.call("iter", [items], at)
         if versions.ITERATORS_TAKE_TWO_SLOTS

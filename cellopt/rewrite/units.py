@@ -1,7 +1,9 @@
 """Builds the body of a function that gets a code object."""
 
 import ast
+from collections.abc import Callable
 
+from cellopt.analysis.keywords import spreads
 from cellopt.analysis.scopes import has_docstring
 from cellopt.rewrite import dead, entry, exits, nodes
 from cellopt.rewrite.activations import bind_variables, close
@@ -21,29 +23,35 @@ def inside(cx: Cursor, unit: Unit, outer: Activation, frozen: bool = False) -> C
     return inner
 
 
-def function_body(cx: Cursor, start: int = 0) -> list[ast.stmt]:
+def as_written(cx: Cursor, start: int = 0) -> None:
+    """Emit the body of a lambda, or of a `def` from its statement number `start`."""
+    if isinstance(cx.scope.node, ast.Lambda):
+        covered(cx, _return_body, cx.at(cx.scope.node))
+    else:
+        block(cx.but(is_exposed=True), cx.scope.statements[start or entry.emit_entry(cx) :])
+
+
+def function_body(cx: Cursor, fill: Callable[[Cursor], None] = as_written) -> list[ast.stmt]:
     node, unit = cx.scope.node, cx.unit
     at = cx.at(node)
     if isinstance(node, ast.stmt) and cx.facts is cx.job.root.scope.facts:
         cx = cx.but(tag=0)  # what does not change can then be taken over as it is
         touch_renamed(cx)
     bind_variables(cx)
-    if cx.inlines and cx.job.enabled("entry") and (load := entry.forwarded(cx.scope)):
-        unit.forwarded = load
-        cx.job.touch(load)
+    if cx.inlines and cx.job.enabled("entry"):
+        unit.spreads = spreads(cx.scope)
+        for call in unit.spreads:
+            cx.job.touch(call)
     head: list[ast.stmt] = []
-    if isinstance(node, ast.Lambda):
-        covered(cx, _return_body, at)
-    else:
-        if has_docstring(node):
-            head.append(ast.Expr(nodes.constant(ast.get_docstring(node, False), at), **at))  # type: ignore[arg-type]
-        block(cx.but(is_exposed=True), cx.scope.statements[start or entry.emit_entry(cx) :])
+    if has_docstring(node):
+        head.append(ast.Expr(nodes.constant(ast.get_docstring(node, False), at), **at))  # type: ignore[arg-type]
+    fill(cx)
     close(cx)
     is_written = cx.facts.point.__contains__
     body = dead.tidy(exits.resolve(cx.out, cx.job.fresh, is_written), cx, is_written)
     # A string that has become the first statement must not pass for a docstring.
     is_text = bool(body) and isinstance(body[0], ast.Expr) and isinstance(body[0].value, ast.Constant)
-    return (head or [ast.Pass(**at)] * (is_text or not body)) + _declarations(cx) + body
+    return (head or [ast.Pass(**at)] * (is_text or not body)) + _declarations(cx) + body + _never_run(cx)
 
 
 def _return_body(cx: Cursor) -> None:
@@ -76,6 +84,16 @@ def _declarations(cx: Cursor) -> list[ast.stmt]:
     ]
     declared: list[ast.stmt] = [ast.Global(sorted(cx.unit.globals), **at)] if cx.unit.globals else []
     return declared + ([ast.Nonlocal(captured, **at)] if captured else [])
+
+
+def _never_run(cx: Cursor) -> list[ast.stmt]:
+    """A loop's body is gone if its inlined generator cannot yield. The function keeps its kind and its variables."""
+    if not any(frame.scope.yields for frame in cx.unit.frames):
+        return []
+    at, bindings = cx.at(cx.scope.node), cx.activation.bindings.values()
+    steps: list[ast.stmt] = [ast.Expr(ast.Yield(**at), **at)] if cx.scope.is_generator else []
+    steps += [nodes.assign(local.name, nodes.constant(None, at), at) for local in bindings if isinstance(local, Local)]
+    return [nodes.when(nodes.constant(False, at), steps, [], at)] if steps else []
 
 
 def signature(names: list[str], defaults: list[ast.expr], at: nodes.Place) -> ast.arguments:

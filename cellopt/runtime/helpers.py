@@ -7,7 +7,7 @@ from cellopt.runtime.originals import TYPE, by_value, original
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Iterator
     from typing import Any
 
 
@@ -41,12 +41,6 @@ class Opened:
 
     def __iter__(self) -> "Iterator[Any]":
         return self.iterator
-
-
-@by_value
-def resumed(iterator: "Iterator[Any]") -> "Iterable[Any]":
-    """The rest of `iterator`, on which `iter` may be called any number of times."""
-    return islice(Opened(iterator), None)
 
 
 @by_value
@@ -104,7 +98,9 @@ def named_like(target: "Any", leading: int, own: int) -> "Any":
     return rename
 
 
-Function, RANGE, COMPILE = TYPE(missing), original("range"), original("compile")
 MAKERS = Site()
+Function, Method, RANGE, COMPILE = TYPE(missing), TYPE(MAKERS.keep), original("range"), original("compile")
 PACKS = 0x04 | 0x08  # CO_VARARGS, CO_VARKEYWORDS
-HELPERS = {helper.__name__: helper for helper in (Opened, resumed, cut, missing, arity, named_like, chain, Function)}
+HELPERS = {
+    helper.__name__: helper for helper in (Opened, islice, cut, missing, arity, named_like, chain, Function, Method)
+}

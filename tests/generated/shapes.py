@@ -59,5 +59,7 @@ ENTRIES = (
     ),
     Shape("*args, **kwargs", "p", (ONE, "$n, w=$n, v=$n"), "p# = kwargs.pop('v', args[0])\nLOG.append(kwargs)"),
     Shape("*args, **kwargs", "p", ("", TWO, "$n, w=$n"), "p# = SHOW[pack(*args, **kwargs)]"),
+    Shape("p#, **kwargs", "p", (ONE, "$n, w=$n"), "LOG.append([pack(p#, **kwargs) for _ in (1, 2)])"),
+    Shape("p#, **kwargs", "p", (ONE, "$n, w=$n"), "LOG.append(pack(p#, **kwargs))\nLOG.append(pack(w=1, **kwargs))"),
     Shape("p#, q#=None", "pq", (ONE, TWO), "if q# is None:\n    q# = $own"),
 )

@@ -57,11 +57,6 @@ def test_patched_len_takes_effect():
     fires(function(ENTRIES["indexes"]) + "len = lambda items: print('patched') or 2\nprint(f(1, 2, 3))", "entry")
 
 
-def test_keywords_are_forwarded_without_a_copy():
-    fires("def f(**kwargs): return dict(**kwargs)\nprint(f(a=1), f())", "entry")
-    declines("def f(**kwargs): return dict(**kwargs), kwargs\nprint(f(a=1))", "entry")
-
-
 @pytest.mark.parametrize("entry", rows(**{name: text for name, text in ENTRIES.items() if name != "keywords"}))
 def test_signatures_gives_real_parameters(entry):
     fires(function(entry, "'wrong'"), "signatures", rewrite_signatures=True)

@@ -43,6 +43,8 @@ def test_declines(body, reason):
         sum="return sum(x * k for x in xs)",
         sum_from="return sum((x * k for x in xs), 10)",
         count="return sum(x > k for x in xs)",
+        count_true="return sum((x in range(k) for x in xs), 3)",
+        tally="return sum(2 if x > k else 0 for x in xs), sum(False if x + 1 else True for x in xs)",
         min="return min(x - k for x in xs)",
         max_key_default="return max((x for x in xs), key=lambda x: -x, default=k)",
         next="return next(x for x in xs if x > k)",

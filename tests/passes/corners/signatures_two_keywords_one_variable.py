@@ -1,0 +1,6 @@
+def plot(**kwargs):
+    color = kwargs.get("color", kwargs.get("c", "black"))
+    return color
+
+
+print(plot(c="red"), plot(color="blue"), plot())
