@@ -8,6 +8,7 @@ EARLY = "<early>"  # `for ... in items.<early>` starts a generator function, and
 NEXT = "<next>"  # a failure of `next` has this position
 CELL = "<cell>"  # `name = value.<cell>` makes the variable's cell here, not at the start of the function
 RAW = "<raw>"  # `name = None.<raw>` lets go of the cell itself
+UNSET = "<unset>"  # `name = None.<unset>` leaves the variable unbound, whether or not it was bound or a cell
 APPEND, ADD, PUT = "<append>", "<add>", "<put>"  # `[collection, value].<append>`, `[mapping, key, value].<put>`
 TUPLE = "<tuple>"  # `items.<tuple>` makes a tuple of a list
 SET = "<set>"  # `[].<set>` is an empty set

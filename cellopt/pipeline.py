@@ -1,16 +1,14 @@
 """Source in, code and decisions out. The passes are listed in `rewrite.rules`."""
 
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from types import CodeType
 from typing import Any, NamedTuple
 
 from cellopt import limits
 from cellopt.analysis.candidates import candidates
-from cellopt.analysis.exclusions import Exclusions
 from cellopt.analysis.module import Definition, Module
-from cellopt.analysis.stack import StackReaders
 from cellopt.decisions import Change, Decision, Failure
 from cellopt.emit.blueprint import blueprint
 from cellopt.emit.finish import Finisher
@@ -40,10 +38,9 @@ def optimize(source: str, plain: CodeType, options: Options, level: int = -1) ->
     module = Module(source, plain)
     if options.rewrite_signatures and "signatures" not in options.disable:
         with _contained(result, "<module>", 1, 0):
-            module, decisions = resign(module, _exclusion_check(module), level)
+            module, decisions = resign(module, level)
             result = result._replace(blueprint=module.code, decisions=decisions)
     shared = Shared(module, options, RULES)
-    shared.excluded = _exclusion_check(module)
     functions, shared.inlinable = candidates(module)
     optimized = {each.path: each.code for each in module.functions if (each.line, each.column) in module.edited}
     for function in functions:
@@ -68,19 +65,10 @@ def _contained(result: Result, name: str, line: int, column: int) -> Iterator[No
         result.failures.append(Failure(name, line, traceback.format_exc()))
 
 
-def _exclusion_check(module: Module) -> Callable[[Definition], str]:
-    exclusions, readers = Exclusions(module), StackReaders(module)
-
-    def reason(function: Definition) -> str:
-        return exclusions.reason(function) or (name := readers.mention(function)) and f"it reads the stack: `{name}`"
-
-    return reason
-
-
 def _optimize_function(shared: Shared, function: Definition, level: int, result: Result) -> CodeType | None:
-    if reason := shared.excluded(function):
+    if reason := shared.exclusions.reason(function):
         raise Declined(reason)
-    job, tree = rewrite(shared, function, function.scope)
+    job, tree = rewrite(shared, function)
     decisions, code = list(job.decisions.values()), None
     if any(decision.applied for decision in decisions):
         code = Finisher(job, function.code).root(compile_function(tree, function, job.names_used, level))

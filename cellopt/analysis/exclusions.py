@@ -7,6 +7,7 @@ import tokenize
 
 from cellopt import markers
 from cellopt.analysis.module import Definition, Module, nested_code
+from cellopt.analysis.stack import StackReaders
 
 SKIP = re.compile(r"(?<!\S)#\s*cellopt:\s*skip\b")
 # These read the bytecode or the closure of functions that they are handed, with or without a decorator.
@@ -18,6 +19,7 @@ COMPILING_DECORATOR = re.compile(r"jit|compile|vectorize|cfunc|stencil|kernel|ov
 class Exclusions:
     def __init__(self, module: Module) -> None:
         self.module = module
+        self.readers = StackReaders(module)
         self.everything = ""
         self.handed_over = set(COMPILING_CALL.findall(module.source)) if "jit" in module.source else set()
         self.skipped: set[Definition] = set()
@@ -58,6 +60,7 @@ class Exclusions:
                 self.everything = "the module is marked `# cellopt: skip`"
 
     def reason(self, function: Definition) -> str:
+        """Why nothing in `function` may change; empty if something may."""
         if self.everything:
             return self.everything
         if any(function.path[: len(marked.path)] == marked.path for marked in self.skipped):
@@ -70,4 +73,12 @@ class Exclusions:
                 name = getattr(callee, "attr", None) or getattr(callee, "id", "")
                 if COMPILING_DECORATOR.search(name):
                     return f"`@{name}` may compile it"
-        return ""
+        return self._reading(function) if self.readers.onlooking_statements(function) is None else ""
+
+    def _reading(self, function: Definition) -> str:
+        name = self.readers.mention(function)
+        return name and f"it reads the stack: `{name}`"
+
+    def why_not_reshaped(self, function: Definition) -> str:
+        """Why it must keep its own frame and parameters."""
+        return self.reason(function) or self._reading(function)

@@ -1,7 +1,8 @@
-"""Which functions read the stack, and so must keep their frames and variables exactly as written."""
+"""Which functions read the stack, and so must keep their frames and show just their written variables."""
 
 import ast
 from functools import cached_property
+from itertools import pairwise
 
 from cellopt.analysis.module import Definition, Module, nested_code
 from cellopt.limits import Declined
@@ -14,13 +15,15 @@ WALKERS = frozenset(
 )
 BUILTINS = frozenset("locals vars dir eval exec breakpoint".split())
 FUNCTIONS = frozenset("warn warn_explicit".split())
-METHODS = frozenset(
-    "debug info warning error exception critical fatal log success trace query evaluate sql eval".split()
-)
+LOGGING = frozenset("debug info warning error exception critical fatal log success trace".split())
+METHODS = LOGGING | frozenset("query evaluate sql eval".split())
 INSPECT = frozenset("inspect.stack inspect.trace".split())
 FAR_SIGHTED = WALKERS | FUNCTIONS
 SUSPECTS = WALKERS | BUILTINS | FUNCTIONS | METHODS | {"stack"}
 KEYWORDS = WALKERS & {"stacklevel", "stack_info", "skip_file_prefixes"}
+# These report on their caller. They do not change its variables, or depend on their order.
+ONLOOKERS = FUNCTIONS | LOGGING | KEYWORDS
+SIMPLE = (ast.Expr, ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Return, ast.Raise)
 MATHS = ("math", "cmath", "numpy", "mpmath")
 
 
@@ -29,7 +32,7 @@ class StackReaders:
         self.module = module
         self.aliases = {name for name, origin in module.imports.items() if self._is_reader(origin)}
         self.aliases |= {name for name, original in module.aliases.items() if original in SUSPECTS - {"log", "stack"}}
-        self.verdicts: dict[Definition, str] = {}
+        self.found: dict[Definition, dict[ast.AST, str]] = {}
 
     @staticmethod
     def _is_reader(origin: str) -> bool:
@@ -40,12 +43,33 @@ class StackReaders:
 
     def mention(self, function: Definition) -> str:
         """The name through which `function` reads the stack; empty if it does not."""
-        return self._direct(function) or self._indirect.get(function, "")
+        names = self._direct(function).values()
+        return min(names, key=ONLOOKERS.__contains__, default="") or min(function.names & self._readers, default="")
 
-    def _direct(self, function: Definition) -> str:
-        if function not in self.verdicts:
-            self.verdicts[function] = self._search(function) if self._is_suspect(function) else ""
-        return self.verdicts[function]
+    def onlooking_statements(self, function: Definition) -> set[ast.AST] | None:
+        """The simple statements of its own that call `ONLOOKERS`. None if it reads the stack in any other way."""
+        if not self.mention(function):
+            return set()
+        if not ONLOOKERS.issuperset(self._direct(function).values()) or function.names & self._inspectors:
+            return None
+        scope, found = function.scope, set[ast.AST]()
+        names = (node for node in ast.walk(function.node) if _name_of(node) in self._readers)
+        for node in (*self._direct(function), *names):
+            path = [node]
+            while (holder := scope.facts.parent.get(path[-1])) and holder is not scope.node:
+                path.append(holder)
+            is_called = isinstance(node, ast.keyword) or len(path) > 1 and getattr(path[1], "func", None) is node
+            statement = next((part for part in path if isinstance(part, ast.stmt)), None)
+            is_final = any(inner in getattr(outer, "finalbody", ()) for inner, outer in pairwise(path))
+            if not is_called or not isinstance(statement, SIMPLE) or is_final or scope.facts.scope.keys() & path:
+                return None
+            found.add(statement)
+        return found
+
+    def _direct(self, function: Definition) -> dict[ast.AST, str]:
+        if function not in self.found:
+            self.found[function] = self._search(function) if self._is_suspect(function) else {}
+        return self.found[function]
 
     def _is_suspect(self, function: Definition) -> bool:
         if not (SUSPECTS.isdisjoint(function.names) and self.aliases.isdisjoint(function.names)):
@@ -57,14 +81,13 @@ class StackReaders:
     def _has_keywords(self) -> bool:
         return any(keyword in self.module.source for keyword in KEYWORDS)
 
-    def _search(self, function: Definition) -> str:
+    def _search(self, function: Definition) -> dict[ast.AST, str]:
         try:
             nodes = list(ast.walk(function.node))
         except Declined:
-            return "_getframe"
+            return {ast.Pass(): "_getframe"}
         calls = {node.func: node for node in nodes if type(node) is ast.Call}
-        found = [name for node in nodes if (name := self._reader(node, calls.get(node)))]  # type: ignore[call-overload]
-        return min(found, key=lambda name: name not in FAR_SIGHTED, default="")
+        return {node: name for node in nodes if (name := self._reader(node, calls.get(node)))}  # type: ignore[call-overload]
 
     def _reader(self, node: ast.AST, call: ast.Call | None) -> str:
         if type(node) is ast.Name:
@@ -89,28 +112,31 @@ class StackReaders:
         return ""
 
     @cached_property
-    def _indirect(self) -> dict[Definition, str]:
-        """Functions that mention a reader of this module. A method counts only if it can look past itself."""
+    def _readers(self) -> set[str]:
+        return self._lead_to(frozenset())
+
+    @cached_property
+    def _inspectors(self) -> set[str]:
+        return self._lead_to(ONLOOKERS)
+
+    def _lead_to(self, ignored: frozenset[str]) -> set[str]:
+        """The names of this module's functions that read the stack. A method counts only if it can look past itself."""
         users: dict[str, list[Definition]] = {}
         for function in self.module.functions:
             for name in function.names:
                 users.setdefault(name, []).append(function)
-
-        def callable_as(function: Definition) -> str:
-            name = function.code.co_name
-            return function.classes[-1] if function.classes and name in ("__init__", "__new__") else name
-
-        found: dict[Definition, str] = {}
-        pending = []
+        found = []
         for function in self.module.functions:
+            name = function.code.co_name
+            name = function.classes[-1] if function.classes and name in ("__init__", "__new__") else name
             may_count = not function.classes or not FAR_SIGHTED.isdisjoint(function.names) or self._has_keywords
-            if may_count and callable_as(function) in users and (name := self._direct(function)):
-                if not function.classes or name in FAR_SIGHTED:
-                    pending.append(function)
-        for reader in pending:
-            for user in users.pop(callable_as(reader), ()):
-                if user not in found:
-                    found[user] = callable_as(reader)
-                    if not user.classes:
-                        pending.append(user)
-        return found
+            mentions = set(self._direct(function).values()) if may_count and name in users else set()
+            if mentions - ignored and (not function.classes or mentions & FAR_SIGHTED):
+                found.append(name)
+        for name in found:
+            found += [user.code.co_name for user in users.pop(name, ()) if not user.classes]
+        return set(found)
+
+
+def _name_of(node: ast.AST) -> str:
+    return node.id if type(node) is ast.Name else node.attr if type(node) is ast.Attribute else ""

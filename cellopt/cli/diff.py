@@ -59,7 +59,7 @@ def _diff(path: Path, options: Options, as_bytecode: bool, only: str | None) -> 
         return []
     # New signatures are given first, so `before` has them already, and they alone make no `Change`.
     module = Module(source, plain)
-    edited = resign(module, lambda function: "", sys.flags.optimize)[0] if resigned else module
+    edited = resign(module, sys.flags.optimize)[0] if resigned else module
     functions = {(function.line, function.column): function for function in edited.functions}
     lines: list[str] = []
     for written in module.functions:

@@ -150,7 +150,7 @@ class _Simplifier(ast.NodeTransformer):
         return made
 
     def visit_Assign(self, node: ast.Assign) -> ast.stmt | None:
-        if _marker(node.value) == markers.RAW:
+        if _marker(node.value) in (markers.RAW, markers.UNSET):
             return None
         made = self.generic_visit(node)
         match made:

@@ -154,8 +154,11 @@ class Assembly:
             case markers.CELL if self.operations[after] == opmap["STORE_DEREF"]:
                 self._replace(index, "STORE_FAST", self._argument(after))
                 self.operations[after] = opmap["MAKE_CELL"]
-            case markers.RAW if self.operations[after] == opmap["STORE_DEREF"]:
-                self.operations[after] = opmap["STORE_FAST"]
+            case markers.RAW | markers.UNSET:
+                if self.operations[after] == opmap["STORE_DEREF"]:
+                    self.operations[after] = opmap["STORE_FAST"]
+                if marker == markers.UNSET:
+                    self._replace(self._beside(index, -1), "PUSH_NULL")
             case markers.APPEND | markers.ADD | markers.PUT:
                 self._delete(self._beside(index, -1, "BUILD_LIST"))
                 self._replace(index, ADDERS[marker], 1)

@@ -41,7 +41,7 @@ def obstacle(cx: Cursor, scope: Scope, home: Activation) -> str:
 
 def bind_variables(cx: Cursor) -> None:
     activation, job = cx.activation, cx.job
-    is_hopeful = cx.inlines and job.lessons.hopeful and not cx.fixed
+    is_hopeful = cx.inlines and job.lessons.hopeful and not cx.fixed and (activation.inlined or not cx.unit.onlookers)
     for variable in cx.scope.variables.values():
         if variable in activation.bindings:
             continue

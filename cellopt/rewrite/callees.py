@@ -158,7 +158,7 @@ def _module_callee(cx: Cursor, node: ast.Call) -> Callee | None:
         return None
     if callee.blocks and not job.enabled("inline"):
         return None
-    reason = job.shared.excluded(definition) or callee.obstacle(cx)
+    reason = job.shared.exclusions.why_not_reshaped(definition) or callee.obstacle(cx)
     if match.defaulted and (set(match.defaulted) & set(scope.arguments.kwonlyargs) or not _defaults_path(cx, scope)):
         reason = reason or "its defaults cannot be guarded"
     is_importable = cx.unit is job.root and isinstance(cx.unit.scope.node, ast.stmt) and not cx.unit.scope.decorators

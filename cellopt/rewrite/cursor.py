@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from cellopt import markers
@@ -115,7 +116,8 @@ class Cursor:
         # A name is a cell throughout a function or not at all, so one that may yet become a cell is not shared.
         may_become_cell = not is_cell and variable is not None and bool(variable.capturers)
         is_own = may_become_cell or self.temps is self.activation.temps and not self.activation.inlined
-        name = self.job.fresh(hint) if is_own else self.unit.pool.take((hint, is_cell), self.job.fresh)
+        fresh = partial(self.job.temporary, self.unit)
+        name = fresh(hint) if is_own else self.unit.pool.take((hint, is_cell), fresh)
         local = Local(name, self.unit, steady, variable)
         local.temporary = True
         self.temps.append(local)

@@ -12,7 +12,7 @@ from cellopt.rewrite.streams import Stream, stream_of
 
 
 def for_statement(cx: Cursor, node: ast.For) -> bool:
-    stream = None if cx.fixed else stream_of(cx, node.iter)
+    stream = None if cx.fixed or cx.unit.onlookers and not cx.activation.inlined else stream_of(cx, node.iter)
     if not stream:
         return False
     tests, at = stream.guards(cx), cx.at(node)

@@ -10,13 +10,15 @@ from cellopt.rewrite.cursor import Cursor
 from cellopt.rewrite.state import Activation, Job, Lessons, Local, Shared, Unit
 
 
-def rewrite(shared: Shared, function: Definition, scope: Scope) -> tuple[Job, ast.stmt]:
-    lessons = Lessons()
+def rewrite(shared: Shared, function: Definition) -> tuple[Job, ast.stmt]:
+    lessons, scope = Lessons(), function.scope
+    onlookers = shared.exclusions.readers.onlooking_statements(function) or set()
     functions = sum(isinstance(inner.node, ast.stmt) for inner in scope.descendants())
     for attempt in range(2 * limits.ROUNDS):
         lessons.hopeful = attempt < limits.ROUNDS and functions <= limits.LOCAL_FUNCTIONS
         known = lessons.count()
         job = Job(shared, function, scope, lessons)
+        job.root.onlookers = {statement: nodes.Quiet([]) for statement in onlookers}
         tree = _attempt(job, scope)
         if lessons.count() == known + job.foreseen:
             if job.is_void:
@@ -33,6 +35,7 @@ def _attempt(job: Job, scope: Scope) -> ast.stmt:
     for site in [
         *facts.scope,
         *facts.declarations,
+        *job.root.onlookers,
         *(call for call in calls if getattr(call.func, "id", "") in inlinable),
     ]:
         job.touch(site)

@@ -7,12 +7,12 @@ def span(*args):                                    def span(start, step=1, /):
 """
 
 import ast
-from collections.abc import Callable
 from types import CodeType
 
 from cellopt.analysis.calls import Calls
 from cellopt.analysis.entry import packs
-from cellopt.analysis.module import Definition, Module, nested_code
+from cellopt.analysis.exclusions import Exclusions
+from cellopt.analysis.module import Module, nested_code
 from cellopt.analysis.parameters import signature
 from cellopt.analysis.scopes import Function, Scope, has_docstring
 from cellopt.decisions import Decision
@@ -22,14 +22,14 @@ from cellopt.rewrite import nodes, wrappers
 from cellopt.runtime.helpers import PACKS
 
 
-def resign(module: Module, excluded: Callable[[Definition], str], level: int) -> tuple[Module, list[Decision]]:
+def resign(module: Module, level: int) -> tuple[Module, list[Decision]]:
     """A module whose code and trees have the new signatures."""
     candidates = [each for each in module.functions if any(code.co_flags & PACKS for code in nested_code(each.code))]
     if not candidates:
         return module, []
     tree = compile_quietly(module.source, ast.PyCF_ONLY_AST)
     written = {(node.lineno, node.col_offset): node for node in ast.walk(tree) if isinstance(node, Function)}
-    calls, changed, decisions = Calls(module), {}, []
+    calls, excluded, changed, decisions = Calls(module), Exclusions(module).why_not_reshaped, {}, []
     for function in candidates:
         place = function.line, function.column
         try:

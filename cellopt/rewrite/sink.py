@@ -58,7 +58,7 @@ class Closure(Binding):
     def holder(self) -> Local:
         if not self._holder:
             # It is live from its definition on, where a name that is spare by now may not have been.
-            self._holder = Local(self.home.job.fresh(self.scope.name.strip("<>")), self.home.unit)
+            self._holder = Local(self.home.job.temporary(self.home.unit, self.scope.name.strip("<>")), self.home.unit)
             self.home.activation.temps.append(self._holder)
             self._holder.temporary = self._holder.lasting = True
             self._holder.keeper = self.home.activation

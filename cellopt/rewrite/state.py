@@ -10,6 +10,7 @@ from cellopt import limits
 from cellopt.analysis import captures
 from cellopt.analysis.calls import Calls
 from cellopt.analysis.entry import Plan
+from cellopt.analysis.exclusions import Exclusions
 from cellopt.analysis.keywords import Spread
 from cellopt.analysis.module import Definition, Module
 from cellopt.analysis.scopes import Function, Point, Scope, Variable
@@ -50,6 +51,9 @@ class Unit:
         self.deferred_cells: set[str] = set()
         self.plans: dict[int | None, Plan] = {}
         self.built: dict[int | None, list[Variable]] = {}  # for each plan, the packs that it has to build
+        self.temporaries: list[str] = []
+        # Statements that read the stack, and what runs before each. Its written variables must then all stay.
+        self.onlookers: dict[ast.AST, Quiet] = {}
         self.spreads: dict[ast.Call, Spread] = {}
 
 
@@ -141,7 +145,7 @@ class Shared:
         self.sites: list[str | tuple[int, ...] | None] = []
         self.code_sites: dict[Definition, int] = {}
         self.inlinable: dict[str, Definition] = {}  # the module's functions that may be worth a guard
-        self.excluded: Callable[[Definition], str] = lambda function: ""
+        self.exclusions = Exclusions(module)
 
     def site(self, expected: str | tuple[int, ...] | None) -> int:
         self.sites.append(expected)
@@ -199,6 +203,10 @@ class Job:
         """A name that no source can hold. It sorts as `hint` does, so `co_freevars` keeps its order."""
         self.names += 1
         return f"{hint}.{self.names}"
+
+    def temporary(self, unit: Unit, hint: str) -> str:
+        unit.temporaries.append(self.fresh(hint))
+        return unit.temporaries[-1]
 
     def tag(self, frame: Frame | None, made: Unit | None = None) -> int:
         if (len(self.tags) + 1) * self.stride >= 2**31:

@@ -2,7 +2,9 @@
 
 import ast
 from collections.abc import Callable
+from functools import partial
 
+from cellopt import markers
 from cellopt.analysis.keywords import spreads
 from cellopt.analysis.scopes import has_docstring
 from cellopt.rewrite import dead, entry, exits, nodes
@@ -48,7 +50,11 @@ def function_body(cx: Cursor, fill: Callable[[Cursor], None] = as_written) -> li
     fill(cx)
     close(cx)
     is_written = cx.facts.point.__contains__
-    body = dead.tidy(exits.resolve(cx.out, cx.job.fresh, is_written), cx, is_written)
+    resolved = exits.resolve(cx.out, partial(cx.job.temporary, unit), is_written)
+    for statement, before in unit.onlookers.items():
+        unset = nodes.attribute(nodes.constant(None, cx.at(statement)), markers.UNSET, cx.at(statement))
+        before.body += [nodes.assign(name, unset, cx.at(statement)) for name in unit.temporaries]
+    body = dead.tidy(resolved, cx, is_written)
     # A string that has become the first statement must not pass for a docstring.
     is_text = bool(body) and isinstance(body[0], ast.Expr) and isinstance(body[0].value, ast.Constant)
     return (head or [ast.Pass(**at)] * (is_text or not body)) + _declarations(cx) + body + _never_run(cx)

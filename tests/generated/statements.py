@@ -42,7 +42,7 @@ table(
         "$with_block": 3,
         "$match_block": 2,
         "$yielding": 12,
-        "$odd": 1,
+        "$odd": 2,
     },
     deepest=8,
 )
@@ -51,6 +51,7 @@ table(
     {
         "LOG.append(f'{$leaf!r:>{$literal}}')": 1,
         "LOG.append(sorted(locals()))": 1,
+        "REPORT.info($leaf)": 6,
         "UNSEEN($n)": 3,
         "UNSEEN($generator)": 2,
         "Pair($n, $n).total += $n": 1,

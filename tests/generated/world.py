@@ -6,6 +6,7 @@ Programs reach them by subscript (`VALUE[3]`) or as `LOG.append`, so they add no
 import builtins
 import functools
 import operator
+import sys
 import types
 from collections import Counter
 from typing import NamedTuple
@@ -193,6 +194,7 @@ class World:
             __name__="sample",
             __builtins__=vars(builtins).copy(),
             LOG=types.SimpleNamespace(append=self.event),
+            REPORT=types.SimpleNamespace(info=lambda _: self.event(sorted(sys._getframe(1).f_locals))),
             UNSEEN=lambda value: self.event(list(value) if isinstance(value, types.GeneratorType) else value),
         )
 

@@ -28,7 +28,8 @@ def changed(source):
         handed_to_a_compiler=(f"def f(xs):\n{FUSED}def g(xs):\n{FUSED}fast = njit(f)", ["g"]),
         calls_a_stack_reader=(f"def peek(): return locals()\ndef f(xs):\n    peek()\n{FUSED}", []),
         alias_of_a_reader=(f"here = locals\ndef f(xs):\n    here()\n{FUSED}", []),
-        logs=(f"def f(xs, log):\n    log.info('')\n{FUSED}", []),
+        logs_in_a_lambda=(f"def f(xs, log):\n    (lambda: log.info(''))()\n{FUSED}", []),
+        queries=(f"def f(xs, table):\n    table.query('')\n{FUSED}", []),
         logarithm=(f"import math\ndef f(xs):\n    math.log(2)\n{FUSED}", ["f"]),
     ),
 )
@@ -60,8 +61,8 @@ def test_many_variables_and_long_jumps():
 
 
 def test_failed_pass_leaves_only_its_function_plain(monkeypatch):
-    def rewrite(shared, function, scope):
-        return 1 / 0 if scope.name == "f" else working(shared, function, scope)
+    def rewrite(shared, function):
+        return 1 / 0 if function.scope.name == "f" else working(shared, function)
 
     working = pipeline.rewrite
     monkeypatch.setattr(pipeline, "rewrite", rewrite)
