@@ -21,6 +21,9 @@ EXTENDED_ARG, LOAD_CONST, IMPORT_NAME, IMPORT_FROM, STORE_NAME, STORE_GLOBAL = (
     opmap[name] for name in ("EXTENDED_ARG", "LOAD_CONST", "IMPORT_NAME", "IMPORT_FROM", "STORE_NAME", "STORE_GLOBAL")
 )
 LOAD_NAME, LOAD_ATTR = opmap["LOAD_NAME"], opmap["LOAD_ATTR"]
+OTHER_COLLECTION = re.compile(
+    r"\s*(?:\w+\.)*(\w+) *(?::[^=]*)?= *(?:\w+\.)?(?:deque|Counter|defaultdict|OrderedDict|array|bytearray)\("
+)
 IMPORT_STAR = opmap.get("IMPORT_STAR", opmap.get("CALL_INTRINSIC_1"))
 
 
@@ -158,6 +161,11 @@ class Module:
     @cached_property
     def method_names(self) -> set[str]:
         return {function.code.co_name for function in self.functions if function.classes}
+
+    @cached_property
+    def other_collections(self) -> set[str]:
+        """The variables and attributes that it gives a collection with an `extend` or `update` of its own."""
+        return {found[1] for line in self.lines if (found := OTHER_COLLECTION.match(line))}
 
     @cached_property
     def writes_cells(self) -> bool:

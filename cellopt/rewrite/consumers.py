@@ -115,6 +115,10 @@ def method(cx: Cursor, node: ast.Call) -> ast.expr | None:
         kind, name = dict, "update_dict"
     if known not in (kind, None) and (known, kind) != (bytes, str):
         return None
+    receiver_name = getattr(callee.value, "id", None) or getattr(callee.value, "attr", None)
+    if not known and kind is not str and receiver_name in cx.job.module.other_collections:
+        cx.job.reasons[node.args[0]] = f"`{receiver_name}` is probably no `{kind.__name__}`, so the guard would fail"
+        return None
     application = Application(name, nodes.rebuilt(node, {}, args=[callee.value, *node.args]))
     application.unmade[node.args[0]] = stream
     receiver = cx.spill(expr(cx, callee.value), "receiver")

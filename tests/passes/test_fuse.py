@@ -27,6 +27,7 @@ def in_function(body, calls="[1, 2, 3], 2", setup=""):
         stopped_early_through_a_variable=("g = (x for x in xs)\n    return any(g)", "consumer"),
         through_a_variable_in_try=("g = (x for x in xs)\n    try: return list(g)\n    finally: pass", "consumer"),
         unread_variable_and_unseen_call=("return list(k.conjugate_() for x in [])", "never read"),
+        not_a_list=("out = bytearray()\n    out.extend(x * k for x in xs)\n    return out", "probably no `list`"),
         marked=("return any(x for x in xs)  # cellopt: skip", "skip"),
     ),
 )
