@@ -10,6 +10,8 @@ COMPREHENSIONS_HAVE_FRAMES = sys.version_info < (3, 12)
 POSITIONS_LEAK = sys.version_info < (3, 12)
 # `sum` adds floats with Neumaier's method.
 SUM_IS_COMPENSATED = sys.version_info >= (3, 12)
+# Called from Python, but not from C, a class takes a second frame towards the recursion limit.
+CONSTRUCTORS_TAKE_TWO_FRAMES = sys.version_info >= (3, 13)
 # PEP 649.
 ANNOTATIONS_ARE_LAZY = sys.version_info >= (3, 14)
 # In `(a or b) or c`, the test of `a` is left out of the exception table, so no handler of that frame sees it fail.

@@ -2,8 +2,10 @@
 
 import ast
 import builtins
+import inspect
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from cellopt import limits
 from cellopt.analysis import arguments
@@ -233,6 +235,27 @@ def _is_bound_or_sibling(load: ast.Name, variable: Variable) -> bool:
     return is_bound(load, variable) or bool(
         own and own.encloses(facts.user[load]) and isinstance(own.node, Function) and not own.decorators
     )
+
+
+def fails_on_builtin_types(call: ast.Call) -> bool:
+    """It calls a method that they have, with arguments that none of them takes."""
+    name = getattr(call.func, "attr", "")
+    if name not in METHODS or ast.Starred in map(type, call.args) or not all(word.arg for word in call.keywords):
+        return False
+    return not _is_taken(name, len(call.args), tuple(word.arg or "" for word in call.keywords))
+
+
+@cache
+def _is_taken(method: str, count: int, keywords: tuple[str, ...]) -> bool:
+    for kind in TYPES:
+        try:
+            inspect.signature(getattr(kind, method)).bind(kind, *range(count), **dict.fromkeys(keywords))
+        except (AttributeError, TypeError):
+            continue
+        except ValueError:
+            pass  # its signature is not on record
+        return True
+    return False
 
 
 def _undecorated(function: Scope) -> Target:

@@ -3,7 +3,16 @@
 import ast
 from bisect import bisect_left, bisect_right
 
-from cellopt.analysis.scopes import Point, Region, Scope, Variable
+from cellopt.analysis.scopes import Facts, Point, Region, Scope, Variable
+
+DISPLAY_TYPES: dict[type, type] = {
+    ast.List: list,
+    ast.ListComp: list,
+    ast.Set: set,
+    ast.SetComp: set,
+    ast.Dict: dict,
+    ast.DictComp: dict,
+}
 
 
 def assignment_after(variable: Variable, point: Point) -> ast.AST | None:
@@ -102,3 +111,10 @@ def is_literal(node: ast.AST | None) -> bool:
     if isinstance(node, ast.Tuple):
         return len(node.elts) < 30 and all(map(is_literal, node.elts))
     return isinstance(node, ast.Constant)
+
+
+def exact_type(node: ast.expr, facts: Facts) -> type | None:
+    """The type of a literal, or of a variable whose only value is a display."""
+    variable = facts.variable.get(node)
+    value = definition(variable) if variable and isinstance(node, ast.Name) and is_bound(node, variable) else node
+    return type(value.value) if isinstance(value, ast.Constant) else DISPLAY_TYPES.get(type(value))

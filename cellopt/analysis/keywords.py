@@ -11,7 +11,7 @@ METHODS = ("get", "pop", "setdefault", "update", "copy")  # these keep no refere
 
 
 class Spread(NamedTuple):
-    """A call that ends with `**kwargs`, while only this variable refers to the dict."""
+    """A call whose only keywords are `**kwargs`, while nothing else refers to that dict."""
 
     kwargs: Variable
     is_last_use: bool
@@ -42,7 +42,7 @@ def _spreading_call(load: ast.Name, scope: Scope) -> ast.Call | None:
     if not isinstance(keyword, ast.keyword) or keyword.arg:
         return None
     call = scope.facts.parent[keyword]
-    return call if isinstance(call, ast.Call) and call.keywords[-1] is keyword else None
+    return call if isinstance(call, ast.Call) and call.keywords == [keyword] else None
 
 
 def _may_escape(load: ast.Name, scope: Scope) -> bool:
@@ -50,6 +50,8 @@ def _may_escape(load: ast.Name, scope: Scope) -> bool:
     match use := parent[load]:
         case ast.Subscript(operand) | ast.If(operand) | ast.IfExp(operand) | ast.UnaryOp(ast.Not(), operand):
             return operand is not load
+        case ast.keyword(None):
+            return False
         case ast.Compare(_, [ast.In() | ast.NotIn()], [operand]):
             return operand is not load
         case ast.Attribute(_, method):

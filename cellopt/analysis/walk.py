@@ -76,8 +76,12 @@ class Walker(Flow):
                 variable.assigned_in_expression = True
             return
         name = self.mangle(node.target.id)
+        crossed = []
         while self.scope.is_comprehension and self.scope.parent:
+            crossed.append(self.scope)
             self.scope = self.scope.parent
+        for scope in crossed:
+            scope.declared_global |= {name} & self.scope.declared_global
         if name not in self.scope.declared_global | self.scope.declared_nonlocal:
             self.declare(name)
         self.scope = inner

@@ -1,5 +1,6 @@
 """Gives compiled code its written names and positions, and the table that its handlers read."""
 
+import inspect
 import marshal
 import re
 from itertools import groupby
@@ -38,6 +39,8 @@ class Finisher:
         return self.finish(code, unit, unit.scope.qualname if unit else qualname)
 
     def finish(self, code: CodeType, unit: Unit | None, qualname: str) -> CodeType:
+        if unit:
+            _check(code, unit)
         if unit and unit.plans:
             from cellopt.fold.entry import fold
 
@@ -110,6 +113,15 @@ class Finisher:
         frame = self.job.tags[line // stride].frame
         written = line % stride, max((end_line or line) % stride, line % stride), column, end_column
         return written, frame if frame and frame.unit is unit else None
+
+
+def _check(code: CodeType, unit: Unit) -> None:
+    """The compiler infers these from the tree, so a pass that moves code could change them without a sign."""
+    written = {name for scope in unit.scope.sharing_its_frame() for name in scope.variables}
+    if strays := {name for name in code.co_varnames + code.co_cellvars if "." not in name} - written:
+        raise AssertionError(f"`{min(strays)}` has become a local variable of `{unit.scope.name}`")
+    if bool(code.co_flags & (inspect.CO_GENERATOR | inspect.CO_ASYNC_GENERATOR)) != unit.scope.is_generator:
+        raise AssertionError(f"`{unit.scope.name}` has become another kind of function")
 
 
 def _has_markers(code: CodeType) -> bool:

@@ -90,6 +90,8 @@ def _load(payload: bytes | memoryview, path: str, compile_plain: "Callable[[], C
     """`compile_plain` is given where Python would run fresh code, which may warn and has its own order in sets."""
     code, rewritten[path], compiling_shows = marshal.loads(payload)
     if compiling_shows and compile_plain:
+        from cellopt.hook.sets import set_constants, with_set_constants
+
         code = with_set_constants(code, set_constants(compile_plain()))
     if type(code) is not _Code:
         from cellopt.runtime.link import link
@@ -97,28 +99,3 @@ def _load(payload: bytes | memoryview, path: str, compile_plain: "Callable[[], C
         code = link(code)
     _imp._fix_co_filename(code, path)  # type: ignore[attr-defined]
     return code
-
-
-def set_constants(code: "CodeType") -> dict[frozenset[bytes], frozenset[object]]:
-    """The sets in `code`, by content. `marshal` changes the order in which they iterate."""
-    sets = {}
-    for constant in code.co_consts:
-        if type(constant) is frozenset:
-            sets[_set_key(constant)] = constant
-        elif type(constant) is _Code:
-            sets.update(set_constants(constant))
-    return sets
-
-
-def with_set_constants(value: "Any", sets: dict[frozenset[bytes], frozenset[object]]) -> "Any":
-    """`value` is code, a blueprint or a part of one."""
-    if type(value) is list:
-        return [with_set_constants(part, sets) for part in value]
-    if type(value) is _Code:
-        return value.replace(co_consts=tuple(with_set_constants(list(value.co_consts), sets)))
-    return sets.get(_set_key(value), value) if type(value) is frozenset else value
-
-
-def _set_key(constant: frozenset) -> frozenset[bytes]:
-    # Tells `{1}` from `{1.0}`. Format 2 does not depend on interning or reference counts.
-    return frozenset(marshal.dumps(member, 2) for member in constant)

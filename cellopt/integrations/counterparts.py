@@ -3,7 +3,7 @@
 import _imp
 import sys
 
-from cellopt.hook.loader import set_constants, with_set_constants
+from cellopt.hook.sets import set_constants, with_set_constants
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

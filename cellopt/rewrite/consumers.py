@@ -8,21 +8,20 @@ any(tag in banned for tag in tags)  ->  if any is ANY:
 import ast
 from collections.abc import Sequence
 
-from cellopt.rewrite import activations, defaults, guards, nodes
+from cellopt.analysis.captures import exact_type
+from cellopt.rewrite import activations, defaults, guards, models, nodes
+from cellopt.rewrite.calls import call_place, is_open_coded
 from cellopt.rewrite.cursor import Cursor
 from cellopt.rewrite.destination import Destination
-from cellopt.rewrite.expressions import call_place, exact_type, expr, is_open_coded
+from cellopt.rewrite.expressions import expr
 from cellopt.rewrite.generators import element_of
-from cellopt.rewrite.iterators import inlinable_block, is_simple
+from cellopt.rewrite.iterators import inlinable_block
 from cellopt.rewrite.modelling import Application
 from cellopt.rewrite.nodes import Place
 from cellopt.rewrite.streams import Source, Stream, stream_of
 
-MODELS = {name: name + "_" for name in ("any", "all", "next", "list", "tuple", "set", "dict", "sorted", "reduce")}
+MODELS = {name: name + "_" for name in ("any", "all", "next", "list", "tuple", "set", "dict", "sorted")}
 MODELS |= {"min": "extreme", "max": "extreme"}
-PREDICATES = ("any_", "all_", "contains")
-STOP_EARLY = (*PREDICATES, "next_", "unpack")
-OF_PAIRS = ("dict_", "update_dict")
 
 
 def _is_pair(node: ast.expr | None) -> bool:
@@ -31,14 +30,15 @@ def _is_pair(node: ast.expr | None) -> bool:
 
 def stream_for(cx: Cursor, application: Application) -> Stream | None:
     """The stream that the model gets, if the model does with it just what the builtin would."""
-    items, name = application.argument("items"), application.scope.name
+    items, traits = application.argument("items"), application.traits
     stream = stream_of(cx, items) if items else None
-    if not stream or not items or stream.must_exhaust and name in STOP_EARLY:
+    if not stream or not items or stream.must_exhaust and models.stops_early in traits:
         return None
-    if name in OF_PAIRS and not _is_pair(element_of(stream)):
+    if models.takes_pairs in traits and not _is_pair(element_of(stream)):
         cx.job.reasons[items] = "its items are not written as pairs"
         return None
-    if name == "next_" and not application.argument("default") and (cx.handled or not stream.is_generator):
+    may_stop = models.raises_stop in traits and not application.argument("default")
+    if may_stop and (cx.handled or not stream.is_generator):
         cx.job.reasons[items] = "its StopIteration would cost more than fusing saves; give `next` a default"
         return None
     application.unmade[items] = stream
@@ -56,29 +56,15 @@ def consume(
 ) -> ast.expr:
     def fast(inner: Cursor, destination: Destination) -> None:
         destination.discards |= is_discarded
-        if application.scope.name == "sorted_":
+        if models.passes_key_on in application.traits:
             inner = defaults.with_key(inner, application.argument("key"))
-        bindings = application.bind(inner, now="site" in application.settings)
-        for stream in bindings.values():
-            if isinstance(stream, _Reduced):
-                stream.start(inner, site)
+        bindings = application.bind(inner, now=models.hands_over in application.traits)
+        stream.start(inner, site)
         activations.run(application.enter(inner, bindings, site), destination)
 
-    streams = [stream for stream in application.unmade.values() if isinstance(stream, Stream)]
-    tests, is_bool = tests + streams[0].guards(cx), application.scope.name in PREDICATES
+    [stream] = [unmade for unmade in application.unmade.values() if isinstance(unmade, Stream)]
+    tests, is_bool = tests + stream.guards(cx), models.gives_bool in application.traits
     return guards.guarded(cx, node, tests, fast, is_bool=is_bool, alternatives=alternatives)
-
-
-class _Reduced(Source):
-    """`reduce` opens its iterable last, and has its own error for one that is not."""
-
-    def start(self, cx: Cursor, site: Place) -> None:
-        opening = Application("open_for_reduce", ast.Call(self.node, [self.node], []))
-        variable = opening.scope.variables["iterable"]
-        self.iterator = cx.temp("iterator")
-        destination = Destination(cx, self.node)
-        destination.local = self.iterator
-        activations.run(opening.enter(cx, {variable: activations.hold(cx, variable, self.value)}, site), destination)
 
 
 def builtin(cx: Cursor, node: ast.Call) -> ast.expr | None:
@@ -87,19 +73,21 @@ def builtin(cx: Cursor, node: ast.Call) -> ast.expr | None:
         return None
     application = Application(MODELS[name], node, smallest=name == "min")
     items, stream = application.argument("items"), stream_for(cx, application)
-    function = application.argument("function" if name == "reduce" else "key") if name != "sorted" else None
-    if function and items and (closure := inlinable_block(cx, function, 2 if name == "reduce" else 1)):
-        application.unmade[function] = closure
-        stream = application.unmade[items] = stream or (_Reduced if name == "reduce" else Source)(items, None)
-    elif function and items and name != "reduce" and not isinstance(function, ast.Constant):
+    key = None if models.passes_key_on in application.traits else application.argument("key")
+    if key and items and (closure := inlinable_block(cx, key, 1)):
+        application.unmade[key] = closure
+        stream = application.unmade[items] = stream or Source(items, None)
+    elif key and items and not isinstance(key, ast.Constant):
         cx.job.reasons[items] = "its key is not inlined, and the builtin calls that faster than a loop would"
         return None
-    if not stream or name == "reduce" and function and not is_simple(function):
-        return None
-    site, at = cx.at(node.func) if is_open_coded(node) else call_place(cx, node), cx.at(node.func)
+    return consume_builtin(cx, node, application, name) if stream else None
+
+
+def consume_builtin(cx: Cursor, node: ast.Call, application: Application, name: str) -> ast.expr:
+    site = cx.at(node.func) if is_open_coded(node) else call_place(cx, node)
     if isinstance(node.func, ast.Attribute):
         cx = cx.but(substitutes=cx.substitutes | {node.func: cx.spill(expr(cx, node.func), "callee")})
-    return consume(cx, node, application, [nodes.same(expr(cx, node.func), nodes.link(name, at), at)], site)
+    return consume(cx, node, application, [guards.is_builtin(cx, node.func, name)], site)
 
 
 def method(cx: Cursor, node: ast.Call) -> ast.expr | None:
@@ -110,7 +98,7 @@ def method(cx: Cursor, node: ast.Call) -> ast.expr | None:
     if len(node.args) != 1 or node.keywords or not (stream := stream_of(cx, node.args[0])):
         return None
     kind, name = {"join": (str, "join"), "extend": (list, "extend"), "update": (set, "update_set")}[callee.attr]
-    known = exact_type(cx, callee.value)
+    known = exact_type(callee.value, cx.facts)
     if callee.attr == "update" and _is_pair(element_of(stream)) and known is not set:
         kind, name = dict, "update_dict"
     if known not in (kind, None) and (known, kind) != (bytes, str):

@@ -5,10 +5,12 @@ sorted(words, key=lambda w: w + suffix)  ->  sorted(words, key=lambda w, suffix=
 
 import ast
 
+from cellopt.analysis.captures import exact_type
 from cellopt.rewrite import guards, lift
+from cellopt.rewrite.calls import written_call
 from cellopt.rewrite.cursor import Cursor
 from cellopt.rewrite.destination import Destination
-from cellopt.rewrite.expressions import exact_type, expr, written_call
+from cellopt.rewrite.expressions import expr
 from cellopt.rewrite.functions import block_argument
 from cellopt.rewrite.sink import Closure
 
@@ -50,7 +52,7 @@ def sort(cx: Cursor, node: ast.Call) -> ast.expr | None:
         return None
     if isinstance(callee, ast.Attribute) and is_method:
         receiver = cx.spill(expr(cx, callee.value), "receiver")
-        tests = [] if exact_type(cx, callee.value) is list else [guards.has_type(receiver, "list", at)]
+        tests = [] if exact_type(callee.value, cx.facts) is list else [guards.has_type(receiver, "list", at)]
         cx = cx.but(substitutes=cx.substitutes | {callee.value: receiver})
     else:
         tests = [guards.is_builtin(cx, callee, "sorted")]

@@ -13,10 +13,11 @@ from collections.abc import Callable
 from cellopt import markers, versions
 from cellopt.analysis.walk import results
 from cellopt.rewrite import guards, lift, nodes
+from cellopt.rewrite.calls import written_call
 from cellopt.rewrite.comprehensions import holds_rewrite
 from cellopt.rewrite.cursor import Cursor
 from cellopt.rewrite.destination import Destination
-from cellopt.rewrite.expressions import expr, written_call
+from cellopt.rewrite.expressions import expr
 from cellopt.rewrite.generators import Clauses, why_not_fused
 from cellopt.rewrite.nodes import Place
 from cellopt.rewrite.sink import Closure

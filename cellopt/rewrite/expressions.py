@@ -4,8 +4,8 @@ import ast
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from cellopt import markers, versions
-from cellopt.analysis.captures import definition, is_bound
+from cellopt import markers
+from cellopt.analysis.captures import is_bound
 from cellopt.rewrite import nodes
 from cellopt.rewrite.cursor import Const, Cursor
 from cellopt.rewrite.nodes import Place, Quiet
@@ -13,16 +13,7 @@ from cellopt.rewrite.state import Local
 from cellopt.rewrite.tracebacks import covered
 
 SMALL_DISPLAY = 14  # the compiler builds larger dicts and sets item by item, hashing as it goes
-METHOD_CALL_ARGUMENTS = 30
 FOLDED: dict[type, Callable[[int, int], int]] = {ast.Add: int.__add__, ast.Sub: int.__sub__, ast.Mult: int.__mul__}
-DISPLAY_TYPES: dict[type, type] = {
-    ast.List: list,
-    ast.ListComp: list,
-    ast.Set: set,
-    ast.SetComp: set,
-    ast.Dict: dict,
-    ast.DictComp: dict,
-}
 
 
 def expr(cx: Cursor, node: ast.expr) -> ast.expr:
@@ -36,7 +27,7 @@ def expr(cx: Cursor, node: ast.expr) -> ast.expr:
             for local in cx.temps[start:]:
                 local.lasting &= bool(local.keeper and not local.keeper.is_over)
             return value
-    return LOWERINGS.get(type(node), _strict)(cx, node)
+    return LOWERINGS.get(type(node), strict)(cx, node)
 
 
 def is_untouched(cx: Cursor, node: ast.AST) -> bool:
@@ -87,7 +78,7 @@ def operands(
     return values
 
 
-def _saving_stars(at: Place, is_drained: bool = True) -> Callable[[Cursor, ast.expr], ast.expr]:
+def saving_stars(at: Place, is_drained: bool = True) -> Callable[[Cursor, ast.expr], ast.expr]:
     """`*items` is drained before the next operand is evaluated, unless it is all the positional arguments of a call."""
 
     def save(cx: Cursor, value: ast.expr) -> ast.expr:
@@ -99,7 +90,7 @@ def _saving_stars(at: Place, is_drained: bool = True) -> Callable[[Cursor, ast.e
     return save
 
 
-def _strict(cx: Cursor, node: ast.expr) -> ast.expr:
+def strict(cx: Cursor, node: ast.expr) -> ast.expr:
     """An expression that evaluates each of its fields once, in order."""
     fields = [(field, value) for field, value in ast.iter_fields(node) if isinstance(value, ast.expr)]
     values = operands(cx, [value for _, value in fields])
@@ -122,7 +113,7 @@ def _sequence(cx: Cursor, node: ast.Tuple | ast.List | ast.Set) -> ast.expr:
     if isinstance(node, ast.Set) and (len(node.elts) > SMALL_DISPLAY or ast.Starred in map(type, node.elts)):
         cx = cx.in_place()
     at = cx.at(node)
-    return nodes.rebuilt(node, at, elts=operands(cx, node.elts, save=_saving_stars(at)))
+    return nodes.rebuilt(node, at, elts=operands(cx, node.elts, save=saving_stars(at)))
 
 
 def _dict(cx: Cursor, node: ast.Dict) -> ast.expr:
@@ -171,7 +162,7 @@ def _binary(cx: Cursor, node: ast.BinOp) -> ast.expr:
         text = expr(cx, node.left)
         fields = _formatted(cx if type(text) is ast.Constant else cx.in_place(), node.right.elts)
         return ast.BinOp(text, node.op, nodes.rebuilt(node.right, cx.at(node.right), elts=fields), **cx.at(node))
-    value = _strict(cx, node)
+    value = strict(cx, node)
     assert isinstance(value, ast.BinOp)
     left, right = _integer(cx, value.left), _integer(cx, value.right)
     if (
@@ -195,66 +186,12 @@ def _is_computed(node: ast.expr) -> bool:
     return any(isinstance(part, ast.Name) for part in ast.walk(node))
 
 
-def exact_type(cx: Cursor, node: ast.expr) -> type | None:
-    """The type of a literal, or of a variable whose only value is a display."""
-    variable = cx.facts.variable.get(node)
-    value = definition(variable) if variable and isinstance(node, ast.Name) and is_bound(node, variable) else node
-    return type(value.value) if isinstance(value, ast.Constant) else DISPLAY_TYPES.get(type(value))
-
-
-def call_place(cx: Cursor, node: ast.Call) -> Place:
-    """A method call that spans lines starts at the method's name (`update_start_location_to_match_attr`)."""
-    at, method = cx.at(node), node.func
-    if cx.fixed or not isinstance(method, ast.Attribute) or method.end_lineno == node.lineno:
-        return at
-    spreads = any(type(value) is ast.Starred for value in node.args) or any(not word.arg for word in node.keywords)
-    is_imported = isinstance(method.value, ast.Name) and method.value.id in cx.job.module.imports
-    if spreads or is_imported or len(node.args) + len(node.keywords) + bool(node.keywords) >= METHOD_CALL_ARGUMENTS:
-        return at
-    named = cx.at(method)
-    return at | {"lineno": named["end_lineno"], "col_offset": named["end_col_offset"] - len(method.attr)}
-
-
-def is_open_coded(node: ast.Call) -> bool:
-    is_known = isinstance(node.func, ast.Name) and node.func.id in versions.OPEN_CODED
-    return is_known and not node.keywords and [*map(type, node.args)] == [ast.GeneratorExp]
-
-
 def handed_over(cx: Cursor, value: ast.expr, own: list[Local]) -> ast.expr:
     """A callee, or whoever resumes a generator, may let a value go early. So its temporary must let go too."""
     local = cx.job.atoms.get(value)
     if not isinstance(local, Local) or local not in own or local.keeper or local.variable and local.variable.capturers:
         return value
     return nodes.attribute(value, f"{markers.MOVE} {local.name}>", nodes.place_of(value))
-
-
-def written_call(cx: Cursor, node: ast.Call) -> ast.expr:
-    method = node.func
-    is_written = isinstance(method, ast.Attribute) and method not in cx.substitutes
-    callee = _strict(cx, method) if is_written else expr(cx, method)
-    if isinstance(callee, ast.Attribute) and isinstance(method, ast.Attribute) and cx.is_atom(callee.value):
-        if (kind := exact_type(cx, method.value)) and hasattr(kind, method.attr):
-            cx.job.atoms[callee] = Const(callee)  # this lookup cannot fail or change, so it need not be saved
-    elif isinstance(callee, ast.Attribute) and not isinstance(method, ast.Attribute):
-        # It must not be compiled as a method call.
-        callee = callee.value if cx.is_atom(callee) else cx.spill(callee)
-    if is_open_coded(node):  # with its callee saved, the compiler would not recognise it
-        cx = cx.but(inlines=False)
-    # A mapping is merged before the keywords that follow it are evaluated.
-    spread = next((index + 1 for index, word in enumerate(node.keywords) if not word.arg), len(node.keywords))
-    parts = [*node.args, *(word.value for word in node.keywords)]
-    direct = len(node.args) + spread
-    save = _saving_stars(cx.at(node), len(node.args) > 1)
-    start = len(cx.temps)
-    values = operands(cx, parts[:direct], [callee], save) + copied(cx, parts[direct:])
-    if cx.temps[start:] and not cx.fixed and cx.job.calls.target(method, cx.scope) is not True:
-        values[1:] = [handed_over(cx, value, cx.temps[start:]) for value in values[1:]]
-    words = [
-        ast.keyword(word.arg, value, **cx.at(word))
-        for word, value in zip(node.keywords, values[len(node.args) + 1 :], strict=True)
-    ]
-    at = cx.at(node) if isinstance(values[0], ast.Attribute) else call_place(cx, node)
-    return ast.Call(values[0], values[1 : len(node.args) + 1], words, **at)
 
 
 def _suspend(cx: Cursor, node: ast.Yield | ast.YieldFrom | ast.Await) -> ast.expr:
@@ -294,7 +231,6 @@ LOWERINGS: dict[type, Callable[[Cursor, Any], Any]] = {
     ast.FormattedValue: _field,
     getattr(ast, "Interpolation", ast.FormattedValue): _field,
     ast.BinOp: _binary,
-    ast.Call: written_call,
     ast.NamedExpr: _walrus,
     ast.Yield: _suspend,
     ast.YieldFrom: _suspend,

@@ -1,17 +1,20 @@
-"""`entry` for a function that passes its own `**kwargs` on: an empty dict is left out, and a full one is not copied.
+"""`entry` for a function that passes its own `**kwargs` on: the dict is not copied, or is left out if it is empty.
 
-self.visit(node, **kwargs)  ->  self.visit(node, **kwargs) if kwargs else self.visit(node)
+handler(*args, **kwargs)  ->  handler(*args, **kwargs) if kwargs else handler(*args)
+
+The call keeps its tuple. Without one, arguments would die sooner, and a constructor would count as two frames.
 """
 
 import ast
 
 from cellopt import markers
-from cellopt.analysis import arguments
+from cellopt.analysis.scopes import Variable
 from cellopt.rewrite import guards, nodes
+from cellopt.rewrite.calls import written_call
 from cellopt.rewrite.cursor import Cursor
-from cellopt.rewrite.expressions import expr, written_call
+from cellopt.rewrite.expressions import expr
 
-# What an operand may consist of, to be written twice.
+# What an operand may consist of, to be written more than once.
 PLAIN = (ast.Name, ast.Attribute, ast.Constant, ast.Starred, ast.Subscript, ast.Call, ast.BinOp, ast.Tuple)
 MOST_NODES = 40
 
@@ -20,51 +23,40 @@ def call(cx: Cursor, node: ast.Call) -> ast.expr | None:
     spread = cx.unit.spreads.get(node)
     if not spread or not cx.inlines or cx.activation.owner(spread.kwargs).inlined:
         return None
-    at, load, is_sole = cx.at(node), node.keywords[-1].value, len(node.keywords) == 1
-    is_last = is_sole and spread.is_last_use
-    is_packed = [*map(type, node.args)] == [ast.Starred]  # then an empty dict costs nothing, once it is not copied
-    tests_for_empty = not (is_last and is_packed) and _can_repeat(cx, node)
-    kind = _expected_type(cx, node.func) if tests_for_empty and is_sole and cx.hoists else ""
-    gains = ["left out when it is empty"] * tests_for_empty + ["passed on without a copy"] * bool(is_last or kind)
-    if gains:
-        cx.decide(load, "entry", "entry", True, f"`**{spread.kwargs.name}` is {', or '.join(gains)}")
-    if not tests_for_empty:
-        return _uncopied(cx, node) if is_last else None
-    inner = cx.in_place()
-    if is_last:
-        full = _uncopied(inner, node)
-    elif kind:
-        # A callee in C may keep the dict, or change it. One in Python gets the items.
-        callee = cx.temp("callee")
-        fetched = ast.NamedExpr(callee.target(at), expr(inner, node.func), **at)
-        inner_call = inner.but(substitutes=cx.substitutes | {node.func: callee.read(cx, at)})
-        full = ast.IfExp(
-            guards.has_type(fetched, kind, at), _uncopied(inner_call, node), written_call(inner_call, node), **at
-        )
-    else:
-        full = written_call(inner, node)
-    bare = written_call(inner, nodes.rebuilt(node, {}, keywords=node.keywords[:-1]))
-    return cx.opaque(ast.IfExp(expr(cx, load), full, bare, **at), at)
+    at, load, name = cx.at(node), node.keywords[0].value, spread.kwargs.name
+    if spread.is_last_use:
+        cx.decide(load, "entry", "entry", True, f"`**{name}` is passed on without a copy")
+        return _uncopied(cx, node)
+    if not _can_repeat(cx, node, spread.kwargs):
+        return None
+    if cx.hoists and (kind := _expected_type(cx, node.func)):
+        # A callee in C may keep the dict, or change it. One in Python gets only the items.
+        cx.decide(load, "entry", "entry", True, f"`**{name}` is passed to Python code without a copy")
+        callee = cx.spill(expr(cx, node.func), "callee")
+        cx = cx.but(substitutes=cx.substitutes | {node.func: callee}, hoists=False)
+        return ast.IfExp(guards.has_type(callee, kind, at), _uncopied(cx, node), written_call(cx, node), **at)
+    cx.decide(load, "entry", "entry", True, f"`**{name}` is left out when it is empty")
+    cx = cx.in_place()
+    bare = written_call(cx, nodes.rebuilt(node, {}, keywords=[]))
+    assert isinstance(bare, ast.Call)
+    if ast.Starred not in map(type, bare.args):
+        bare = ast.Call(bare.func, [ast.Starred(ast.Tuple(bare.args, nodes.LOAD, **at), nodes.LOAD, **at)], [], **at)
+    return ast.IfExp(expr(cx, load), written_call(cx, node), bare, **at)
 
 
 def _uncopied(cx: Cursor, node: ast.Call) -> ast.expr:
-    load = node.keywords[-1].value
+    load = node.keywords[0].value
     passed = nodes.attribute(expr(cx, load), markers.FORWARD, cx.at(load))
     return written_call(cx.but(substitutes=cx.substitutes | {load: passed}), node)
 
 
-def _can_repeat(cx: Cursor, node: ast.Call) -> bool:
+def _can_repeat(cx: Cursor, node: ast.Call, kwargs: Variable) -> bool:
     """The operands are small, hold nothing to rewrite, and cannot reach the dict."""
-    written = [node.func, *arguments.operands(node)[:-1]]
-    parts = [part for operand in written for part in ast.walk(operand) if isinstance(part, ast.expr)]
-    variables = {cx.facts.variable.get(part) for part in parts} - {None}
+    parts = [part for operand in (node.func, *node.args) for part in ast.walk(operand) if isinstance(part, ast.expr)]
     return (
         len(parts) <= MOST_NODES
-        and all(isinstance(part, PLAIN) for part in parts)
+        and all(isinstance(part, PLAIN) and cx.facts.variable.get(part) is not kwargs for part in parts)
         and cx.job.busy.isdisjoint(parts)
-        and cx.unit.spreads[node].kwargs not in variables
-        and node.func.end_lineno == node.lineno  # or the call, as a method's, would get another position
-        and all(keyword.arg for keyword in node.keywords[:-1])
     )
 
 

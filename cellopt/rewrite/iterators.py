@@ -2,7 +2,9 @@
 
 import ast
 
+from cellopt import versions
 from cellopt.analysis import arguments
+from cellopt.analysis.scopes import Scope
 from cellopt.rewrite import activations, guards, nodes
 from cellopt.rewrite.cursor import Cursor
 from cellopt.rewrite.functions import block_argument
@@ -28,6 +30,12 @@ def inlinable_block(cx: Cursor, node: ast.expr | None, arity: int) -> Closure | 
     if reason:
         cx.job.reasons[scope.node] = reason
     return None if reason else closure
+
+
+def can_be_called_here(cx: Cursor, node: ast.expr) -> bool:
+    """A builtin's callback that is not inlined gets as deep when a loop calls it."""
+    target = cx.job.calls.target(node, cx.scope)
+    return not versions.CONSTRUCTORS_TAKE_TWO_FRAMES or target is True or isinstance(target, Scope)
 
 
 def is_simple(node: ast.expr) -> bool:
@@ -77,5 +85,7 @@ def adapter(cx: Cursor, node: ast.Call) -> Stream | None:
     if function and (closure := inlinable_block(cx, function, 1)):
         application.unmade[function] = closure
     elif not source.gains or name == "filter" and not isinstance(function, ast.Constant):
+        return None
+    elif name == "map" and function and not can_be_called_here(cx, function):
         return None
     return Adapter(cx, name, application, source)

@@ -11,7 +11,7 @@ from functools import partial
 
 from cellopt import limits
 from cellopt.analysis import arguments
-from cellopt.analysis.captures import definition, entry_point, in_loop_since
+from cellopt.analysis.captures import assignment_after, capture_point, definition, entry_point, in_loop_since
 from cellopt.analysis.scopes import Function, Scope, Variable, has_docstring
 from cellopt.rewrite import closures, nodes, units
 from cellopt.rewrite.activations import Bindings, enter, quietly
@@ -105,7 +105,13 @@ def passed(closure: Closure) -> list[tuple[Variable, Local]]:
 
 def _is_passable(closure: Closure, variable: Variable) -> bool:
     owner = closure.home.activation.owner(variable)
-    is_still = variable.steady if owner.scope else closure.home.is_final(variable)
+    if not owner.scope:
+        is_still = closure.home.is_final(variable)
+    elif any(scope.has_handlers for scope in (owner.scope, closure.scope, closure.home.unit.scope)):
+        # A frame that has failed would keep the old value alive, for as long as its error is.
+        is_still = not assignment_after(variable, capture_point(variable, closure.scope)) and variable.steady
+    else:
+        is_still = variable.steady
     return is_still and not variable.pinned and not variable.deleted
 
 

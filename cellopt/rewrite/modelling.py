@@ -38,6 +38,7 @@ class Application:
 
     def __init__(self, name: str, call: ast.Call, **settings: Any) -> None:
         self.scope, self.call, self.settings = model(name), call, settings
+        self.traits: set[object] = getattr(getattr(models, name), "traits", set())
         self.match = arguments.match(self.scope.arguments, call)
         self.unmade: dict[ast.expr, Stream | Closure] = {}
 

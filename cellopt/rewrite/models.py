@@ -23,6 +23,24 @@ empty_set = as_tuple = _intrinsic
 rest = _intrinsic  # `rest(items)`: a real iterator over what is left
 
 
+class Trait:
+    """A decorator that tells `consumers` something about a model."""
+
+    def __call__(self, model: Any) -> Any:
+        vars(model).setdefault("traits", set()).add(self)
+        return model
+
+
+gives_bool = Trait()
+stops_early = Trait()  # it may leave items unread
+takes_pairs = Trait()
+raises_stop = Trait()  # without a `default`
+passes_key_on = Trait()  # its `key` is called by C code, and so is not inlined
+hands_over = Trait()  # it uses `rest`
+
+
+@gives_bool
+@stops_early
 def any_(items: Any, /) -> Any:
     for once in items:
         if once:
@@ -30,6 +48,8 @@ def any_(items: Any, /) -> Any:
     return False
 
 
+@gives_bool
+@stops_early
 def all_(items: Any, /) -> Any:
     for once in items:
         if not once:
@@ -37,6 +57,8 @@ def all_(items: Any, /) -> Any:
     return True
 
 
+@stops_early
+@raises_stop
 def next_(items: Any, default: Any = None, /) -> Any:
     for once in items:
         return once
@@ -45,6 +67,8 @@ def next_(items: Any, default: Any = None, /) -> Any:
     raise StopIteration
 
 
+@gives_bool
+@stops_early
 def contains(wanted: Any, items: Any, /, *, __found: Any = None, __absent: Any = None) -> Any:
     for item in items:
         if item is wanted or item == wanted:
@@ -74,6 +98,7 @@ def join(separator: Any, items: Any, /) -> Any:
     return separator.join(result)
 
 
+@passes_key_on
 def sorted_(items: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
     result: Any = []
     for once in items:
@@ -87,6 +112,7 @@ def sorted_(items: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
     return result
 
 
+@stops_early
 def unpack(items: Any, /, *, __count: Any = None) -> Any:
     """Takes one item too many at most. Unlike a list, an iterator does not put its length in the error."""
     result: Any = []
@@ -114,6 +140,7 @@ def update_set(result: Any, items: Any, /) -> Any:
         add(result, once)
 
 
+@takes_pairs
 def dict_(items: Any, /) -> Any:
     result: Any = {}
     for once in items:
@@ -121,6 +148,7 @@ def dict_(items: Any, /) -> Any:
     return result
 
 
+@takes_pairs
 def update_dict(result: Any, items: Any, /) -> Any:
     for once in items:
         put(result, once)
@@ -170,6 +198,7 @@ def tally(items: Any, /, start: Any = 0) -> Any:
     return total
 
 
+@hands_over
 def count(items: Any, /, start: Any = 0, *, __site: Any = None) -> Any:
     """`sum` of what should be booleans."""
     total = start
@@ -182,6 +211,7 @@ def count(items: Any, /, start: Any = 0, *, __site: Any = None) -> Any:
     return total
 
 
+@hands_over
 def short_sum(items: Any, /, start: Any = 0, *, __site: Any = None) -> Any:
     """Adds a few integers. `sum` is faster on more, so it takes over, and from then on gets this site's calls.
 

@@ -3,6 +3,7 @@
 import ast
 
 from cellopt.rewrite import (
+    calls,
     closures,
     comprehensions,
     conditions,
@@ -17,6 +18,7 @@ from cellopt.rewrite import (
     iterators,
     loops,
     modelling,
+    reducing,
     slots,
     starring,
     sums,
@@ -38,10 +40,12 @@ RULES = Rules(
             sums.call,
             consumers.builtin,
             consumers.method,
+            reducing.call,
             draining.call,
             defaults.sort,
             inline.call,
             forwarding.call,
+            calls.written_call,
         ],
         ast.Await: [inline.awaited],
         ast.Compare: [consumers.membership, conditions.comparison],

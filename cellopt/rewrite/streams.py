@@ -29,6 +29,9 @@ class Stream(Binding):
     def open(self, cx: Cursor, now: bool) -> None:
         """Evaluate what making the iterator evaluates. Unless `now`, nothing observable happens until `drain`."""
 
+    def start(self, cx: Cursor, site: Place) -> None:
+        """A builtin that takes it has all its arguments."""
+
     def drain(self, cx: Cursor, site: Place, sink: Sink) -> None:
         """`site` is where `next` would be called."""
         raise NotImplementedError

@@ -4,9 +4,10 @@ import ast
 
 from cellopt import markers, versions
 from cellopt.rewrite import draining, guards
+from cellopt.rewrite.calls import call_place
 from cellopt.rewrite.consumers import consume, stream_for
 from cellopt.rewrite.cursor import Cursor
-from cellopt.rewrite.expressions import call_place, expr
+from cellopt.rewrite.expressions import expr
 from cellopt.rewrite.generators import Clauses, GeneratorCall, element_of
 from cellopt.rewrite.modelling import Application
 

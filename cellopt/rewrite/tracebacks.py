@@ -37,7 +37,8 @@ def covered(cx: Cursor, fill: Callable[[Cursor], object], at: Place) -> None:
     inner = cx.but(out=[], trail=[], is_exposed=False)
     fill(inner)
     mode = BELOW if len(unit.frames) > frames else None
-    if mode is not None or inner.trail and cx.protected:
+    # A cell made on the spot holds only what the frame holds anyway.
+    if mode is not None or any(cx.protected or local.name not in unit.deferred_cells for local in inner.trail):
         cx.emit(wrap(cx, inner.out, inner.trail, mode, unit.generators > generators, at))
     else:
         cx.out += inner.out

@@ -4,7 +4,8 @@ import marshal
 import warnings
 from importlib.util import decode_source
 
-from cellopt.hook.loader import has_functions, set_constants
+from cellopt.hook.loader import has_functions
+from cellopt.hook.sets import set_constants
 from cellopt.options import Options, Variant
 
 Request = tuple[bytes | str, str, Variant, int]  # source, path, options, `-O` level

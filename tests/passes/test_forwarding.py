@@ -37,7 +37,8 @@ def program(*lines):
     rows(
         packed=(["return show(*args, **kwargs)"], True),
         with_arguments=(["return super().method(1, len(args), **kwargs)"], True),
-        with_a_keyword=(["return show(x=1, **kwargs)"], False),
+        on_two_lines=(["return (super()", "    .__init__(0, **kwargs)), kwargs"], False),
+        in_an_iterable=(["return [x for x in show(0, **kwargs)], kwargs"], True),
         after_a_pop=(["return show(kwargs.pop('a', 0), **kwargs)"], True),
         in_each_branch=(["if args: return show(**kwargs)", "return dict(**kwargs)"], True),
         used_afterwards=(["return dict(**kwargs), kwargs"], False),
@@ -62,7 +63,7 @@ def test_fires(lines, is_uncopied):
         filled_by_a_closure=(["self.add = lambda: kwargs.update(b=0)", "return show(self.add(), **kwargs)"],),
         rebound=(["kwargs = args", "return show(**kwargs)"],),
         two_mappings=(["return show(**{'a': 0}, **kwargs)"],),
-        callee_on_two_lines=(["return (self", "    .method(0, **kwargs)), kwargs"],),
+        with_a_keyword=(["return show(x=1, **kwargs)"],),
     ),
 )
 def test_declines(lines):
