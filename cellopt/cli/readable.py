@@ -12,7 +12,7 @@ from cellopt.cli.releases import bodies, drop_releases
 
 Def = ast.FunctionDef | ast.AsyncFunctionDef
 METHODS = {markers.APPEND: "append", markers.ADD: "add"}
-CALLS = {markers.SET: "set", markers.ITER_NOW: "iter", markers.TUPLE: "tuple"}
+CALLS = {markers.SET: "set", markers.ITER_NOW: "iter", markers.TUPLE: "tuple", markers.FORWARD: "uncopied"}
 HANDLER_NOTE = "# a handler, not shown, keeps tracebacks as they were"
 
 
@@ -175,7 +175,8 @@ class _Simplifier(ast.NodeTransformer):
             return self.generic_visit(node)
         made = self.generic_visit(ast.If(node.test, node.body, []))
         made.orelse = self.generic_visit(ast.Module(node.orelse, [])).body
-        if any(True for statement in made.orelse for _ in bodies(statement)):
+        is_alternative = [*map(type, node.orelse)] == [ast.If] and _is_guard(node.orelse[0].test)  # type: ignore[attr-defined]
+        if not is_alternative and any(True for statement in made.orelse for _ in bodies(statement)):
             made.orelse = [remark("...  # as written")]
         return made
 

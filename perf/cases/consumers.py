@@ -19,6 +19,14 @@ def use_sum_of_floats(values, k):
     return sum(value / k for value in values)
 
 
+def use_sum_without_captures(values, k):
+    return sum(value * value for value in values)
+
+
+def use_frozenset(values, k):
+    return frozenset(value + k for value in values)
+
+
 def use_min(values, k):
     return min(value ^ k for value in values)
 
