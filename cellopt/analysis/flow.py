@@ -12,6 +12,8 @@ from cellopt.analysis.scopes import (
     Region,
     Scope,
     Variable,
+    is_private,
+    mangled,
 )
 
 UNREACHABLE = -1  # every variable counts as bound
@@ -22,7 +24,7 @@ class Flow:
     """Where a walk has got to. A subclass says how to `visit` each kind of node."""
 
     def __init__(self, class_name: str, string_annotations: bool) -> None:
-        self.prefix = "_" + class_name.lstrip("_") if class_name.strip("_") else ""
+        self.class_name = class_name
         self.string_annotations = string_annotations
         self.facts = Facts()
         self.scope = Scope(ast.Module([], []), None, self.facts, "")
@@ -94,10 +96,10 @@ class Flow:
         self.scope.needs_frame = self.scope.needs_frame or reason
 
     def mangle(self, name: str) -> str:
-        if name[:2] != "__" or name[-2:] == "__":
+        if not is_private(name):
             return name
         self.scope.has_private_names = True
-        return self.prefix + name
+        return mangled(name, self.class_name)
 
     def declare(self, name: str) -> Variable:
         variables = self.scope.variables
@@ -136,6 +138,6 @@ class Flow:
                 self.scope.strings.append(inner.value)
             rebinds = isinstance(inner, ast.Nonlocal)
             for written in getattr(inner, "names", ()) if rebinds else [inner.id] if type(inner) is ast.Name else ():
-                if isinstance(node, ast.ClassDef) and written[:2] == "__" != written[-2:]:
+                if isinstance(node, ast.ClassDef) and is_private(written):
                     raise limits.Declined("a class inside it has private variables")
                 self.mentions.append(Mention(self.mangle(written), None, self.scope, rebinds, True, rebinds))

@@ -123,6 +123,13 @@ class Scope:
             other = other.parent
         return other is self
 
+    def outside_comprehensions(self, limit: "Scope") -> "Scope":
+        """The nearest function around it, or `limit` if that comes first."""
+        scope = self
+        while scope.is_comprehension and scope is not limit and scope.parent:
+            scope = scope.parent
+        return scope
+
     def sharing_its_frame(self) -> list["Scope"]:
         """This scope, and the comprehensions that CPython runs inside it."""
         found = [self]
@@ -141,6 +148,14 @@ class Scope:
 def parameters(arguments: ast.arguments) -> list[ast.arg]:
     packed = [argument for argument in (arguments.vararg, arguments.kwarg) if argument]
     return arguments.posonlyargs + arguments.args + arguments.kwonlyargs + packed
+
+
+def is_private(name: str) -> bool:
+    return name[:2] == "__" != name[-2:]
+
+
+def mangled(name: str, class_name: str) -> str:
+    return f"_{class_name.lstrip('_')}{name}" if is_private(name) and class_name.strip("_") else name
 
 
 def has_docstring(node: ast.AST) -> bool:

@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from cellopt.analysis.module import Definition, Module, nested_code
+from cellopt.analysis.scopes import mangled
 from cellopt.limits import Declined
 
 # These can look at their caller's caller.
@@ -50,6 +51,8 @@ class StackReaders:
         """The simple statements of its own that call `ONLOOKERS`. None if it reads the stack in any other way."""
         if not self.mention(function):
             return set()
+        if any(name.startswith("_") and "__" in name.strip("_") for name in function.names & self._readers):
+            return None  # it is written under another name
         if not ONLOOKERS.issuperset(self._direct(function).values()) or function.names & self._inspectors:
             return None
         scope, found = function.scope, set[ast.AST]()
@@ -128,7 +131,8 @@ class StackReaders:
         found = []
         for function in self.module.functions:
             name = function.code.co_name
-            name = function.classes[-1] if function.classes and name in ("__init__", "__new__") else name
+            if function.classes:
+                name = function.classes[-1] if name in ("__init__", "__new__") else mangled(name, function.classes[-1])
             may_count = not function.classes or not FAR_SIGHTED.isdisjoint(function.names) or self._has_keywords
             mentions = set(self._direct(function).values()) if may_count and name in users else set()
             if mentions - ignored and (not function.classes or mentions & FAR_SIGHTED):

@@ -45,6 +45,7 @@ def bind_variables(cx: Cursor) -> None:
     for variable in cx.scope.variables.values():
         if variable in activation.bindings:
             continue
+        assert not (activation.inlined and variable.parameter), f"`{variable.name}` has no argument"
         found: Binding | None = None
         if is_hopeful and not variable.parameter and variable not in job.lessons.cells:
             found = next(filter(None, (rule(cx, variable) for rule in job.rules.variables)), None)

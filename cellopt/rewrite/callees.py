@@ -28,7 +28,8 @@ class Callee:
         self.plan: entry.Plan | None = None
         if any(entry.packs(scope)) and cx.job.enabled("slots"):
             self.plan = entry.plan(scope, len(match.extra), list(match.extra_keywords))
-        if self.plan and self.plan.builtins & cx.unit.names:
+        is_whole = self.plan and all(pack in self.plan.values for pack in entry.packs(scope) if pack)
+        if self.plan and (not is_whole or self.plan.builtins & cx.unit.names):
             self.plan = None
         self.definition: Definition | None = None
 

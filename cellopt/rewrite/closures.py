@@ -82,7 +82,7 @@ def make_def(cx: Cursor, scope: Scope, name: str) -> None:
         decorator_list=[_under_own_tag(values[decorator], cx.at(decorator)) for decorator in node.decorator_list],
         returns=node.returns and values.get(node.returns, node.returns),
     )
-    cx.emit(signatures.made_once(cx, inner, made))
+    cx.out += signatures.made_once(cx, inner, made)
 
 
 def make_lambda(cx: Cursor, scope: Scope, frozen: bool) -> ast.expr:
@@ -96,7 +96,7 @@ def make_lambda(cx: Cursor, scope: Scope, frozen: bool) -> ast.expr:
     local = cx.temp("lambda")
     local.is_filled = True
     made = signatures.made_once(cx, inner, units.function(local.name, written, body, inner))
-    (cx if written.defaults or any(written.kw_defaults) else quietly(cx)).emit(made)
+    (cx if written.defaults or any(written.kw_defaults) else quietly(cx)).out += made
     return local.read(cx, at)
 
 

@@ -55,9 +55,7 @@ def _why_real(cx: Cursor, variable: Variable, scope: Scope) -> str:
         return "an annotation is unpacked"
     for load in variable.loads:
         user = facts.user[load]
-        if (user is variable.scope or user.is_comprehension and user.parent is variable.scope) and not is_bound(
-            load, variable
-        ):
+        if user.outside_comprehensions(variable.scope) is variable.scope and not is_bound(load, variable):
             return f"`{variable.name}` may be unbound on line {load.lineno}"
         use = facts.parent[load]
         use = facts.parent[use] if isinstance(use, ast.keyword) else use

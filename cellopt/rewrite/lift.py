@@ -92,27 +92,33 @@ def helpers(closure: Closure) -> list[Closure]:
 
 
 def passed(closure: Closure) -> list[tuple[Variable, Local]]:
-    """The extra arguments."""
+    """The extra arguments. Which they are is settled where it is defined, whichever lifted function calls it."""
     found: list[tuple[Variable, Local]] = []
-    for variable in reach(closure):
-        binding = closure.home.lookup(variable)
-        if isinstance(binding, Closure) and binding.variable is variable and binding.lifted:
-            found.append((variable, binding.lifted))
-        elif isinstance(binding, Local) and (binding.lent_to or _is_passable(closure, variable)):
-            found.append((variable, binding))
+    for variable in reach(closure.origin):
+        if _is_passed(closure.origin.home, variable):
+            binding = closure.home.lookup(variable)
+            local = binding.lifted if isinstance(binding, Closure) else binding
+            if isinstance(local, Local):
+                found.append((variable, local))
+            else:
+                closure.home.job.keep(closure.scope.node, f"a function that calls it does not have `{variable.name}`")
     return found
 
 
-def _is_passable(closure: Closure, variable: Variable) -> bool:
-    owner = closure.home.activation.owner(variable)
-    if not owner.scope:
-        is_still = closure.home.is_final(variable)
-    elif any(scope.has_handlers for scope in (owner.scope, closure.scope, closure.home.unit.scope)):
-        # A frame that has failed would keep the old value alive, for as long as its error is.
-        is_still = not assignment_after(variable, capture_point(variable, closure.scope)) and variable.steady
-    else:
-        is_still = variable.steady
-    return is_still and not variable.pinned and not variable.deleted
+def _is_passed(home: Cursor, variable: Variable) -> bool:
+    binding = home.lookup(variable)
+    if isinstance(binding, Closure):
+        return binding.variable is variable and bool(binding.lifted)
+    if not isinstance(binding, Local) or binding.lent_to:
+        return isinstance(binding, Local)
+    if variable.pinned or variable.deleted:
+        return False
+    if not home.activation.owner(variable).scope:
+        return home.is_final(variable)
+    # The frame of a call that has failed would keep the old value alive, for as long as the error is kept.
+    changes = any(assignment_after(variable, capture_point(variable, user)) for user in variable.capturers)
+    scopes = (*variable.scope.descendants(), home.job.root.scope) if changes else ()
+    return variable.steady and not any(scope.has_handlers for scope in scopes)
 
 
 def define(cx: Cursor, closure: Closure, holder: Local, as_defaults: bool = False) -> None:

@@ -13,8 +13,8 @@ from cellopt.analysis.calls import Calls
 from cellopt.analysis.entry import packs
 from cellopt.analysis.exclusions import Exclusions
 from cellopt.analysis.module import Module, nested_code
-from cellopt.analysis.parameters import signature
-from cellopt.analysis.scopes import Function, Scope, has_docstring
+from cellopt.analysis.parameters import Signature, signature
+from cellopt.analysis.scopes import Function, Scope, has_docstring, parameters
 from cellopt.decisions import Decision
 from cellopt.limits import Declined
 from cellopt.quiet import compile_quietly
@@ -58,7 +58,7 @@ def _edit(scope: Scope, calls: Calls) -> str:
         return ""
     if any(calls.is_visible(pack, scope) and pack.loads for pack in packs(scope) if pack):
         return ""
-    if (real := signature(scope)) and real.plan.builtins.isdisjoint(calls.module.assigned):
+    if (real := signature(scope)) and real.plan.builtins.isdisjoint(calls.module.assigned) and _is_all(scope, real):
         at = nodes.place_of(node.body[has_docstring(node)])
         steps: list[ast.stmt] = [nodes.assign(name, value, at) for name, value in real.assignments.items()]
         node.args, node.body[has_docstring(node) : real.plan.resume] = real.arguments, steps or [ast.Pass(**at)]
@@ -69,6 +69,19 @@ def _edit(scope: Scope, calls: Calls) -> str:
                 body[body.index(node)] = choice
         return "it takes the parameters of the function that it wraps"
     return ""
+
+
+def _is_all(scope: Scope, real: Signature) -> bool:
+    """The entry's statements can go: even those that never run decide the function's kind and its variables."""
+    parts = [part for statement in scope.statements[: real.plan.resume] for part in ast.walk(statement)]
+    if any(isinstance(part, ast.Yield | ast.YieldFrom | ast.Global | ast.Nonlocal) for part in parts):
+        return False
+    kept, points = {*real.assignments, *(each.arg for each in parameters(real.arguments))}, scope.facts.point
+    return not any(
+        variable.capturers or variable.pinned or any(points[load].tick >= real.plan.tick for load in variable.loads)
+        for variable in scope.variables.values()
+        if variable.name not in kept and (variable.parameter or variable.store_ticks[:1] <= [real.plan.tick])
+    )
 
 
 def _in_file(code: CodeType, filename: str) -> CodeType:

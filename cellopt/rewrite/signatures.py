@@ -45,24 +45,27 @@ def _can_share(cx: Cursor, inner: Cursor, made: Function) -> bool:
     return True
 
 
-def _shared(cx: Cursor, value: ast.expr, at: nodes.Place) -> tuple[ast.expr, ast.expr, ast.expr]:
-    """A test that there is a function for these globals, that function, and `value` being kept as that function."""
-    site, namespace = nodes.link(cx.job.shared.site(None), at), nodes.call("globals", [], at)
-    return (
-        nodes.same(nodes.attribute(site, "expected", at), namespace, at),
-        nodes.attribute(site, "value", at),
-        nodes.call(nodes.attribute(site, "keep", at), [value, namespace], at),
-    )
-
-
-def made_once(cx: Cursor, inner: Cursor, made: ast.FunctionDef | ast.AsyncFunctionDef) -> ast.stmt:
-    if not _can_share(cx, inner, made):
-        return made
-    at, name = nodes.place_of(made), made.name
-    is_kept, kept, keep = _shared(cx, nodes.name(name, at), at)
-    return nodes.when(is_kept, [nodes.assign(name, kept, at)], [made, ast.Expr(keep, **at)], at)
+def made_once(cx: Cursor, inner: Cursor, made: ast.FunctionDef | ast.AsyncFunctionDef) -> list[ast.stmt]:
+    return _shared(cx, inner, made.name, made) if _can_share(cx, inner, made) else [made]
 
 
 def lambda_made_once(cx: Cursor, inner: Cursor, made: ast.Lambda) -> ast.expr:
-    at = nodes.place_of(made)
-    return ast.IfExp(*_shared(cx, made, at), **at) if _can_share(cx, inner, made) else made
+    if not _can_share(cx, inner, made):
+        return made
+    at, local = nodes.place_of(made), cx.temp("lambda")
+    cx.emit(nodes.Quiet(_shared(cx, inner, local.name, ast.Assign([local.target(at)], made, **at))))
+    return local.read(cx, at)
+
+
+def _shared(cx: Cursor, inner: Cursor, name: str, making: ast.stmt) -> list[ast.stmt]:
+    """Run `making`, which assigns `name`, only if there is no such function for these globals."""
+    at = nodes.place_of(making)
+    site, function = nodes.link(cx.job.shared.site(None), at), nodes.name(name, at)
+    is_ours = nodes.same(nodes.attribute(function, "__globals__", at), nodes.call("globals", [], at), at)
+    tests: list[ast.expr] = [nodes.negated(nodes.same(function, nodes.constant(None, at), at), at)]
+    tests += [is_ours] if inner.scope.globals else []
+    sharing = ast.Expr(nodes.call(nodes.attribute(site, "share", at), [function], at), **at)
+    return [
+        nodes.assign(name, nodes.call(nodes.attribute(site, "shared", at), [], at), at),
+        nodes.when(nodes.negated(nodes.every(tests, at), at), [making, sharing], [], at),
+    ]

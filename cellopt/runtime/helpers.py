@@ -1,5 +1,6 @@
 """Small objects that optimized code holds as constants."""
 
+from _weakref import ref
 from itertools import chain, islice
 from sys import hexversion
 
@@ -15,19 +16,27 @@ if TYPE_CHECKING:
 class Site:
     """What a guard expects. A copy in another process expects nothing, so there the plain path runs."""
 
-    __slots__ = ("expected", "value")
+    __slots__ = ("expected", "shared", "value")
 
     def __init__(self) -> None:
         self.expected: Any = self.__class__
         self.value: Any = None
+        self.shared: Any = None.__class__  # called, it gives None, like a dead reference
 
     def __reduce__(self) -> "Any":
         return self.__class__, ()
 
-    def keep(self, value: "Any", expected: "Any") -> "Any":
-        if self.value is None:  # only once, or another thread could pair one's value with another's guard
-            self.value, self.expected = value, expected
-        return value
+    def table(self) -> "dict[Any, Any]":
+        if self.value is None:
+            self.value = {}
+        return self.value
+
+    def share(self, function: "Any") -> None:
+        """The collector cannot see into code, so a strong reference would keep the function's globals for ever."""
+        if self.shared() is None:
+            self.shared = ref(function)
+            until_next_collection: list[Any] = [function]
+            until_next_collection.append(until_next_collection)
 
 
 @by_value
@@ -72,7 +81,7 @@ def arity(target: "Any", leading: int, reserved: "tuple[str, ...]") -> int:
 def _made_afresh(code: "Any", model: "Any") -> "Any":
     """A function with the cells of `model`. From 3.13, calls are specialised only to what a `def` or `lambda` made."""
     cells = model.__closure__ or ()
-    makers, count = MAKERS.value or MAKERS.keep({None: None}, None), cells.__len__()
+    makers, count = MAKERS.table(), cells.__len__()
     if count not in makers:
         names = "".join([f"cell{index:03}," for index in RANGE(count)])
         found = COMPILE(f"lambda {names}: lambda: lambda: ({names})", "<cellopt>", "eval")
@@ -99,7 +108,7 @@ def named_like(target: "Any", leading: int, own: int) -> "Any":
 
 
 MAKERS = Site()
-Function, Method, RANGE, COMPILE = TYPE(missing), TYPE(MAKERS.keep), original("range"), original("compile")
+Function, Method, RANGE, COMPILE = TYPE(missing), TYPE(MAKERS.table), original("range"), original("compile")
 PACKS = 0x04 | 0x08  # CO_VARARGS, CO_VARKEYWORDS
 HELPERS = {
     helper.__name__: helper for helper in (Opened, islice, cut, missing, arity, named_like, chain, Function, Method)

@@ -100,7 +100,7 @@ def restore(table: bytes, own: int, mode: int, depth: int = 1) -> None:
         return
     code = frame.f_code
     key = table, code.co_linetable, code.co_firstlineno, code.co_filename, offset, own, mode
-    plans = PLANS.value or PLANS.keep({None: None}, None)
+    plans = PLANS.value or PLANS.table()
     steps, offset, line = plans.get(key) or plans.setdefault(key, plan(code, table, offset, own, mode))
     if not steps:
         return

@@ -146,6 +146,21 @@ def recursive_functions(scope):
 
 
 @rule
+def functions_that_keep_frames(scope):
+    """Each makes an unseen call and calls the one before, so they are lifted together."""
+    variable, shape = scope.pick(scope.assignable), Shape("p#", "p", ("$n",))
+    lines, result = [scope.write(f"{variable} = $leaf")], variable
+    for _ in range(2 + scope.below(2)):
+        ending = f"return UNSEEN($leaf) or {result} + $leaf"
+        if scope.chance(30):
+            ending = f"try:\n    {ending}\nexcept KeyError:\n    return 0"
+        text, made = define(scope, new_name(scope), "plain", shape, suffix_in(scope), scope.below(2), ending)
+        lines += [text, scope.write(f"{variable} = $leaf")] if scope.chance(40) else [text]
+        result = scope.pick((f"{made.name}($leaf)", f"sum({made.name}(y) for y in (0.5, $leaf))"))
+    return introduce(scope, "\n".join(lines), made)
+
+
+@rule
 def function_with_unread_argument(scope):
     tag = scope.fresh()
     shape = Shape("_held, p#", "p", (f"HELD[{tag}], $n",))

@@ -28,6 +28,7 @@ table(
         "$function_on_two_branches": 1,
         "$function_with_unread_argument": 1,
         "$recursive_functions": 3,
+        "$functions_that_keep_frames": 3,
         "$class_": 1,
         "$escape": 1,
         "if $n:\n    $escape": 5,

@@ -1,5 +1,8 @@
 """`lift`, `sink`, `dead`, `constants` and `defaults`: the passes for functions that are not inlined."""
 
+import gc
+import weakref
+
 import pytest
 
 from tests.passes.checks import declines, fires, namespace, rows
@@ -84,3 +87,13 @@ def test_unbounded_recursion_still_raises():
     function = namespace("def f(k):\n    def g(n): return g(n + k)\n    return g(0)")["f"]
     with pytest.raises(RecursionError):
         function(1)
+
+
+@pytest.mark.parametrize("body", ["return lambda x: x", "def same(x): return x\n    return same"])
+def test_shared_function_does_not_keep_its_globals_alive(body):
+    found = namespace(f"class Held: pass\ndef make():\n    {body}", rewrite_signatures=True)
+    assert found["make"]() is found["make"]()
+    held = weakref.ref(found["Held"])
+    del found
+    gc.collect()
+    assert held() is None

@@ -1,0 +1,13 @@
+def f(*args):
+    a = args[0]
+    rest = args[1:]
+
+    def clear():
+        nonlocal rest
+        rest = ()
+
+    clear()
+    return a
+
+
+print(f(1, 2))
