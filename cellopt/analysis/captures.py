@@ -44,6 +44,20 @@ def capture_point(variable: Variable, user: Scope) -> Point:
     return user.facts.point[user.node]
 
 
+def is_rebound_after_capture(variable: Variable) -> bool:
+    """It may give up a value after a closure has captured it."""
+    scope, stores = variable.scope, variable.stores
+    if not any(assignment_after(variable, capture_point(variable, user)) for user in variable.capturers):
+        return False
+    return variable.reassigned or not stores or _is_in_loop(stores[0], scope)
+
+
+def _is_in_loop(node: ast.AST, scope: Scope) -> bool:
+    while node is not scope.node and not isinstance(node, ast.For | ast.AsyncFor | ast.While):
+        node = scope.facts.parent[node]
+    return node is not scope.node or scope.is_comprehension
+
+
 def is_bound(node: ast.Name, variable: Variable) -> bool:
     """Reading `node` cannot fail."""
     facts = variable.scope.facts

@@ -33,8 +33,20 @@ def spreads(scope: Scope) -> dict[ast.Call, Spread]:
             continue
         is_returned = isinstance(facts.parent[call], ast.Return) and is_own and not scope.has_handlers
         is_last = is_returned or load is kwargs.loads[-1] and not is_repeated
-        found[call] = Spread(kwargs, is_last and not kwargs.capturers)
+        # In `kwargs.update(a=f(**kwargs))` the dict is loaded before the call, but changed after it.
+        statement = _holders(load, scope)[-1]
+        paths = (_holders(other, scope) for other in kwargs.loads) if is_last else ()
+        is_held = any(path[-1] is statement and call not in path for path in paths)
+        found[call] = Spread(kwargs, is_last and not is_held and not kwargs.capturers)
     return found
+
+
+def _holders(node: ast.AST, scope: Scope) -> list[ast.AST]:
+    """`node` and what holds it, out to its statement."""
+    path = [node]
+    while not isinstance(path[-1], ast.stmt) and path[-1] is not scope.node:
+        path.append(scope.facts.parent[path[-1]])
+    return path
 
 
 def _spreading_call(load: ast.Name, scope: Scope) -> ast.Call | None:

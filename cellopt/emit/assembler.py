@@ -26,7 +26,8 @@ OWNING = {
 }
 TO_BOOL, TESTS = opmap.get("TO_BOOL"), (opmap["IS_OP"], opmap["CONTAINS_OP"])
 LIST_TO_TUPLE = ("LIST_TO_TUPLE", 0) if "LIST_TO_TUPLE" in opmap else ("CALL_INTRINSIC_1", 6)  # pycore_intrinsics.h
-PASSING_ON = [opmap.get(name) for name in ("FORMAT_SIMPLE", "COPY", "GET_YIELD_FROM_ITER")]  # their operand, as it is
+MAKING = ("BINARY_", "BUILD_", "CALL", "COMPARE_OP", "CONTAINS_OP", "IS_OP", "LOAD_", "UNARY_")
+MAKERS = {number for name, number in opmap.items() if name.startswith(MAKING)} - OWNING.keys()  # they push nothing lent
 ADDERS = {markers.APPEND: "LIST_APPEND", markers.ADD: "SET_ADD", markers.PUT: "MAP_ADD"}
 SLOT_USERS = [
     number
@@ -115,11 +116,8 @@ class Assembly:
             if marker[0] == "<":
                 if self.operations[index] != LOAD_ATTR or self.arguments[index] & versions.ATTRIBUTE_FLAG_BITS:
                     raise AssertionError(f"{marker} was compiled as a method")
-                # The marker used its operand up, so the compiler may have borrowed it. The next user might keep it.
-                before = self._beside(index, -1)
-                while self.operations[before] in PASSING_ON:
-                    before = self._beside(before, -1)
-                self.operations[before] = OWNING.get(self.operations[before], self.operations[before])
+                if OWNING:
+                    self._own_operand(index)
                 marker, _, position = marker.partition("@")
                 if position:
                     self.positions[index] = tuple(map(int, position.split(",")))  # type: ignore[assignment]
@@ -127,6 +125,16 @@ class Assembly:
                 self._replace_marker(index, marker)
         if markers.EARLY in names:
             self._open_early()
+
+    def _own_operand(self, index: int) -> None:
+        """A marker uses its operand up, so the compiler may have borrowed it. The next user might keep it."""
+        before = self._beside(index, -1)
+        if self.operations[before] in MAKERS:
+            return
+        # After `:=`, say, it may come from any load of this block. Nothing is borrowed from one block to the next.
+        first = before if self.operations[before] in OWNING else max(at for at in (0, *self.targets) if at <= index)
+        for load in range(first, index):
+            self.operations[load] = OWNING.get(self.operations[load], self.operations[load])
 
     def _open_early(self) -> None:
         """Move the first `iter` ahead of the making of the generator, where 3.15 has it in a generator expression."""

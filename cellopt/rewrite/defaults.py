@@ -5,7 +5,7 @@ sorted(words, key=lambda w: w + suffix)  ->  sorted(words, key=lambda w, suffix=
 
 import ast
 
-from cellopt.analysis.captures import exact_type
+from cellopt.analysis.captures import exact_type, is_rebound_after_capture
 from cellopt.rewrite import guards, lift
 from cellopt.rewrite.calls import written_call
 from cellopt.rewrite.cursor import Cursor
@@ -17,8 +17,12 @@ from cellopt.rewrite.sink import Closure
 
 def _key_function(cx: Cursor, node: ast.expr | None) -> Closure | None:
     closure = block_argument(cx, node) if node and cx.job.enabled("defaults") and cx.hoists and cx.inlines else None
-    if not closure or closure.is_made or closure.variable and (len(closure.variable.loads) > 1 or closure.lifted):
+    if not closure or closure.is_made or closure.lifted:
         return None
+    if [node] != (closure.variable.loads if closure.variable else [closure.scope.node]):
+        return None  # another use could patch it
+    if any(is_rebound_after_capture(variable) for variable, _ in lift.passed(closure)):
+        return None  # a frame that outlives its call would keep the old value alive, through its function
     scope, written = closure.scope, closure.scope.arguments
     takes_one = len(written.posonlyargs + written.args) == 1 and not (written.kwonlyargs or written.defaults)
     if (

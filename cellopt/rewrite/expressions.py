@@ -44,8 +44,8 @@ def copied(cx: Cursor, node: Any) -> Any:
     if not isinstance(node, ast.AST) or not node._fields:
         return node
     fields = {field: copied(cx, value) for field, value in ast.iter_fields(node)}
-    if node in cx.facts.variable and not isinstance(node, ast.alias):
-        fields["rest" if isinstance(node, ast.MatchMapping) else "name"] = stored_name(cx, node, "")
+    if node in cx.facts.variable and (name := stored_name(cx, node, "")) and not isinstance(node, ast.alias):
+        fields["rest" if isinstance(node, ast.MatchMapping) else "name"] = name
     return nodes.rebuilt(node, cx.at(node) if hasattr(node, "lineno") else {}, **fields)
 
 

@@ -11,7 +11,7 @@ from functools import partial
 
 from cellopt import limits
 from cellopt.analysis import arguments
-from cellopt.analysis.captures import assignment_after, capture_point, definition, entry_point, in_loop_since
+from cellopt.analysis.captures import definition, entry_point, in_loop_since, is_rebound_after_capture
 from cellopt.analysis.scopes import Function, Scope, Variable, has_docstring
 from cellopt.rewrite import closures, nodes, units
 from cellopt.rewrite.activations import Bindings, enter, quietly
@@ -113,12 +113,7 @@ def _is_passed(home: Cursor, variable: Variable) -> bool:
         return isinstance(binding, Local)
     if variable.pinned or variable.deleted:
         return False
-    if not home.activation.owner(variable).scope:
-        return home.is_final(variable)
-    # The frame of a call that has failed would keep the old value alive, for as long as the error is kept.
-    changes = any(assignment_after(variable, capture_point(variable, user)) for user in variable.capturers)
-    scopes = (*variable.scope.descendants(), home.job.root.scope) if changes else ()
-    return variable.steady and not any(scope.has_handlers for scope in scopes)
+    return variable.steady if home.activation.owner(variable).scope else home.is_final(variable)
 
 
 def define(cx: Cursor, closure: Closure, holder: Local, as_defaults: bool = False) -> None:
@@ -166,7 +161,10 @@ def emit_function(
                 job.keep(node, f"two variables are named `{shared.name}`")
     names = own_parameters + [parameter.name for parameter in parameters.values()]
     defaults = extra_arguments(cx, closure, at) if as_defaults else []
-    cx.emit(units.function(holder.name, units.signature(names, defaults, at), units.function_body(inner, fill), inner))
+    # A frame can outlive its call, in a traceback. It must not keep a value that the variable has given up by then.
+    fleeting = [parameter.name for variable, parameter in parameters.items() if is_rebound_after_capture(variable)]
+    body = units.function_body(inner, fill, fleeting)
+    cx.emit(units.function(holder.name, units.signature(names, defaults, at), body, inner))
 
 
 def extra_arguments(cx: Cursor, closure: Closure, at: Place) -> list[ast.expr]:

@@ -121,6 +121,8 @@ def _assign(cx: Cursor, node: ast.Assign) -> None:
 
 
 def _annotated(cx: Cursor, node: ast.AnnAssign) -> None:
+    if cx.activation.inlined and not node.value and isinstance(node.target, ast.Name):
+        return
     value = node.value and expr(cx, node.value)
     target = copied(cx, node.target)
     if not cx.activation.inlined and isinstance(target, type(node.target)):

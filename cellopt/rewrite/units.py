@@ -1,7 +1,7 @@
 """Builds the body of a function that gets a code object."""
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from cellopt import markers
@@ -33,7 +33,10 @@ def as_written(cx: Cursor, start: int = 0) -> None:
         block(cx.but(is_exposed=True), cx.scope.statements[start or entry.emit_entry(cx) :])
 
 
-def function_body(cx: Cursor, fill: Callable[[Cursor], None] = as_written) -> list[ast.stmt]:
+def function_body(
+    cx: Cursor, fill: Callable[[Cursor], None] = as_written, fleeting: Sequence[str] = ()
+) -> list[ast.stmt]:
+    """The variables named in `fleeting` are unbound when it ends."""
     node, unit = cx.scope.node, cx.unit
     at = cx.at(node)
     if isinstance(node, ast.stmt) and cx.facts is cx.job.root.scope.facts:
@@ -52,12 +55,17 @@ def function_body(cx: Cursor, fill: Callable[[Cursor], None] = as_written) -> li
     is_written = cx.facts.point.__contains__
     resolved = exits.resolve(cx.out, partial(cx.job.temporary, unit), is_written)
     for statement, before in unit.onlookers.items():
-        unset = nodes.attribute(nodes.constant(None, cx.at(statement)), markers.UNSET, cx.at(statement))
-        before.body += [nodes.assign(name, unset, cx.at(statement)) for name in unit.temporaries]
+        before.body += _unset(unit.temporaries, cx.at(statement))
     body = dead.tidy(resolved, cx, is_written)
+    if fleeting and body:
+        body = [ast.Try(body, [], [], _unset(fleeting, at), **at)]
     # A string that has become the first statement must not pass for a docstring.
     is_text = bool(body) and isinstance(body[0], ast.Expr) and isinstance(body[0].value, ast.Constant)
     return (head or [ast.Pass(**at)] * (is_text or not body)) + _declarations(cx) + body + _never_run(cx)
+
+
+def _unset(names: Sequence[str], at: nodes.Place) -> list[ast.stmt]:
+    return [nodes.assign(name, nodes.attribute(nodes.constant(None, at), markers.UNSET, at), at) for name in names]
 
 
 def _return_body(cx: Cursor) -> None:
@@ -86,7 +94,7 @@ def _declarations(cx: Cursor) -> list[ast.stmt]:
         binding.name
         for variable, binding in cx.activation.outer.bindings.items()
         if isinstance(binding, Local) and binding.unit is not cx.unit
-        if variable.inner_stores or variable.name in cx.scope.declared_nonlocal or not variable.pinned
+        if binding.is_filled or variable.name in cx.scope.declared_nonlocal or not variable.pinned
     ]
     declared: list[ast.stmt] = [ast.Global(sorted(cx.unit.globals), **at)] if cx.unit.globals else []
     return declared + ([ast.Nonlocal(captured, **at)] if captured else [])
