@@ -118,6 +118,7 @@ class Finisher:
 def _check(code: CodeType, unit: Unit) -> None:
     """The compiler infers these from the tree, so a pass that moves code could change them without a sign."""
     written = {name for scope in unit.scope.sharing_its_frame() for name in scope.variables}
+    written.update(unit.globals, code.co_freevars)  # `:=` in a comprehension can give these a slot that is never used
     if strays := {name for name in code.co_varnames + code.co_cellvars if "." not in name} - written:
         raise AssertionError(f"`{min(strays)}` has become a local variable of `{unit.scope.name}`")
     if bool(code.co_flags & (inspect.CO_GENERATOR | inspect.CO_ASYNC_GENERATOR)) != unit.scope.is_generator:
