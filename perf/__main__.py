@@ -1,14 +1,13 @@
 """Measure cellopt against plain Python. Start with `python -m perf speed --fast`."""
 
 import argparse
-import os
 import sys
 import tempfile
 from pathlib import Path
 
 from perf.commands import COMMANDS, SELECTIVE
 from perf.sides import BenchmarkError
-from perf.timing import FAST, FULL
+from perf.timing import FAST, FULL, use_cores
 
 RESULTS = Path("build/perf")
 
@@ -42,8 +41,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     options = parse_arguments()
-    if sys.platform == "linux":  # cores differ in speed, so all sides get the same one
-        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    use_cores(every=False)
     with tempfile.TemporaryDirectory() as scratch:
         options.scratch = Path(scratch)
         try:

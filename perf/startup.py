@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from perf.sides import CELLOPT, PLAIN, WAYS_IN, BenchmarkError, Side
-from perf.timing import Effort, Row, time_processes
+from perf.timing import Effort, Row, time_processes, use_cores
 
 # What is imported, and the packages whose caches count. `import django` alone loads next to nothing.
 IMPORTS = {
@@ -26,7 +26,9 @@ def cache_folders(name: str, side: Side, scratch: Path) -> Iterator[Path]:
         yield side.cache(scratch) / source.relative_to(source.anchor)
 
 
-def time_import(name: str, cold: bool, effort: Effort, scratch: Path) -> Row:
+def time_import(name: str, group: str, effort: Effort, scratch: Path) -> Row:
+    cold = group != "warm"
+
     def empty_cache(side: Side) -> None:
         for folder in cache_folders(name, side, scratch):
             if cold:
@@ -34,16 +36,17 @@ def time_import(name: str, cold: bool, effort: Effort, scratch: Path) -> Row:
 
     arguments: dict[Side, list[str | Path]] = {side: ["-c", f"import {IMPORTS[name][0]}"] for side in SIDES}
     turns = effort.processes * (1 if cold else effort.values)
-    return time_processes(f"{'cold' if cold else 'warm'}/{name}", arguments, turns, scratch, empty_cache)
+    return time_processes(f"{group}/{name}", arguments, turns, scratch, empty_cache)
 
 
 def startup_rows(effort: Effort, scratch: Path) -> Iterator[Row]:
     (scratch / "empty.py").touch()
     arguments: dict[Side, list[str | Path]] = {PLAIN: ["-m", "empty"], CELLOPT: ["empty.py"]}
     yield time_processes("empty/run", arguments, 4 * effort.processes * effort.values, scratch)
-    for cold in (False, True):
+    for group in ("warm", "cold", "cold_on_one_core"):
+        use_cores(every=group == "cold")  # the optimizer works ahead on spare ones
         for name in IMPORTS:
-            yield time_import(name, cold, effort, scratch)
+            yield time_import(name, group, effort, scratch)
 
 
 def cached_bytes(name: str, side: Side, pattern: str, scratch: Path) -> int:

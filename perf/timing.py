@@ -2,7 +2,9 @@
 
 import contextlib
 import math
+import os
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -13,6 +15,7 @@ import pyperf
 from perf.sides import BenchmarkError, Side, call
 
 WORKER = Path(__file__).with_name("worker.py")
+CORES = os.sched_getaffinity(0) if sys.platform == "linux" else set()
 
 Row = dict[str, pyperf.Benchmark]  # by side; the first is the baseline
 
@@ -31,6 +34,12 @@ class Effort(NamedTuple):
 
 FAST = Effort(2, 3, 0.02)
 FULL = Effort(5, 6, 0.1)
+
+
+def use_cores(every: bool) -> None:
+    """Cores differ in speed, so as a rule all sides get the same one."""
+    if sys.platform == "linux":
+        os.sched_setaffinity(0, CORES if every else {max(CORES)})
 
 
 @contextlib.contextmanager

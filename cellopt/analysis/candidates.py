@@ -7,7 +7,8 @@ from types import CodeType
 
 from cellopt.analysis.module import Definition, Module
 
-SMALL_WRAPPER_STEPS = 120  # instructions; in a longer function, one dict less does not show
+ENTRY_LINES = 6  # an entry starts within these
+STEPS_FOR_A_DICT = 55  # instructions; in a longer function, one dict less does not show
 CACHE, DICT_MERGE = opmap["CACHE"], opmap["DICT_MERGE"]
 
 
@@ -16,22 +17,24 @@ def _pack_names(code: CodeType) -> list[str]:
     return list(code.co_varnames[code.co_argcount + code.co_kwonlyargcount :][:count])
 
 
-def _text(function: Definition) -> str:
-    return "\n".join(function.module.lines[function.line - 1 : function.end_line])
+def _running_lines(function: Definition, count: int | None = None) -> str:
+    """The first lines that have code, so not the docstring."""
+    numbers = sorted({line for _, _, line in function.code.co_lines() if line and line > function.line})
+    return "\n".join(function.module.lines[number - 1] for number in (numbers or [function.line])[:count])
 
 
 def unpacks_arguments(function: Definition) -> bool:
     names = "|".join(map(re.escape, _pack_names(function.code)))
-    idioms = rf"(\b(len|list)\(|= |if |not | in )({names})\b(?!\.items)|\b({names})(\[|\.pop|\.get)"
-    return bool(names and re.search(idioms, _text(function)))
+    idioms = rf"(\b(len|list)\(|= |if |not | in )({names})\b(?!\.items)|(?<![\w.])({names})(\[|\.pop|\.get)"
+    return bool(names and re.search(idioms, _running_lines(function, ENTRY_LINES)))
 
 
 def _forwards_keywords(function: Definition) -> bool:
-    code = function.code
-    if not code.co_flags & inspect.CO_VARKEYWORDS or DICT_MERGE not in (operations := code.co_code[::2]):
+    if not function.code.co_flags & inspect.CO_VARKEYWORDS:
         return False
-    is_small = len(operations) - operations.count(CACHE) <= SMALL_WRAPPER_STEPS
-    return is_small and _text(function).count("**" + _pack_names(code)[-1]) > 1
+    operations = function.code.co_code[::2]
+    is_small = len(operations) - operations.count(CACHE) <= min(operations.count(DICT_MERGE), 2) * STEPS_FOR_A_DICT
+    return is_small and "**" + _pack_names(function.code)[-1] in _running_lines(function)
 
 
 def has_closures(function: Definition) -> bool:
