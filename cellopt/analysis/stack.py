@@ -51,12 +51,11 @@ class StackReaders:
         """The simple statements of its own that call `ONLOOKERS`. None if it reads the stack in any other way."""
         if not self.mention(function):
             return set()
-        if any(name.startswith("_") and "__" in name.strip("_") for name in function.names & self._readers):
-            return None  # it is written under another name
         if not ONLOOKERS.issuperset(self._direct(function).values()) or function.names & self._inspectors:
             return None
         scope, found = function.scope, set[ast.AST]()
-        names = (node for node in ast.walk(function.node) if _name_of(node) in self._readers)
+        owner = function.classes[-1] if function.classes else ""
+        names = (node for node in ast.walk(function.node) if mangled(_name_of(node), owner) in self._readers)
         for node in (*self._direct(function), *names):
             path = [node]
             while (holder := scope.facts.parent.get(path[-1])) and holder is not scope.node:
