@@ -46,10 +46,11 @@ def capture_point(variable: Variable, user: Scope) -> Point:
 
 def is_rebound_after_capture(variable: Variable) -> bool:
     """It may give up a value after a closure has captured it."""
-    scope, stores = variable.scope, variable.stores
-    if not any(assignment_after(variable, capture_point(variable, user)) for user in variable.capturers):
-        return False
-    return variable.reassigned or not stores or _is_in_loop(stores[0], scope)
+    scope, stores, known = variable.scope, variable.stores, variable.scope.facts.rebound
+    if variable not in known:
+        is_assigned = any(assignment_after(variable, capture_point(variable, user)) for user in variable.capturers)
+        known[variable] = is_assigned and (variable.reassigned or not stores or _is_in_loop(stores[0], scope))
+    return known[variable]
 
 
 def _is_in_loop(node: ast.AST, scope: Scope) -> bool:

@@ -25,6 +25,9 @@ def spreads(scope: Scope) -> dict[ast.Call, Spread]:
     if any(facts.user[load] is not scope and load not in calls for load in kwargs.loads):
         return {}  # a closure could add to it at any time
     escapes = [facts.point[load] for load in kwargs.loads if load not in calls and _may_escape(load, scope)]
+    paths: dict[ast.AST, list[list[ast.AST]]] = {}  # to each load, by statement
+    for path in (_holders(load, scope) for load in kwargs.loads):
+        paths.setdefault(path[-1], []).append(path)
     found = {}
     for load, call in calls.items():
         point, is_own = facts.point[load], facts.user[load] is scope
@@ -34,9 +37,7 @@ def spreads(scope: Scope) -> dict[ast.Call, Spread]:
         is_returned = isinstance(facts.parent[call], ast.Return) and is_own and not scope.has_handlers
         is_last = is_returned or load is kwargs.loads[-1] and not is_repeated
         # In `kwargs.update(a=f(**kwargs))` the dict is loaded before the call, but changed after it.
-        statement = _holders(load, scope)[-1]
-        paths = (_holders(other, scope) for other in kwargs.loads) if is_last else ()
-        is_held = any(path[-1] is statement and call not in path for path in paths)
+        is_held = is_last and any(call not in path for path in paths[_holders(load, scope)[-1]])
         found[call] = Spread(kwargs, is_last and not is_held and not kwargs.capturers)
     return found
 

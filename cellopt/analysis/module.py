@@ -21,6 +21,7 @@ EXTENDED_ARG, LOAD_CONST, IMPORT_NAME, IMPORT_FROM, STORE_NAME, STORE_GLOBAL = (
     opmap[name] for name in ("EXTENDED_ARG", "LOAD_CONST", "IMPORT_NAME", "IMPORT_FROM", "STORE_NAME", "STORE_GLOBAL")
 )
 LOAD_NAME, LOAD_ATTR = opmap["LOAD_NAME"], opmap["LOAD_ATTR"]
+SHARED_KINDS = (int, float, complex, str, bytes, tuple, frozenset)
 OTHER_COLLECTION = re.compile(
     r"\s*(?:\w+\.)*(\w+) *(?::[^=]*)?= *(?:\w+\.)?(?:deque|Counter|defaultdict|OrderedDict|array|bytearray)\("
 )
@@ -41,6 +42,14 @@ def constant_key(constant: object) -> bytes | int:
         return marshal.dumps(constant, 2)  # type: ignore[arg-type]  # later formats depend on reference counts
     except ValueError:
         return id(constant)  # it holds a slice
+
+
+def shared_constants(code: CodeType) -> dict[bytes | int, object]:
+    """The constants in `code` that the compiler merges with equal ones, by `constant_key`."""
+    found = [constant for inner in nested_code(code) for constant in inner.co_consts]
+    for constant in found:
+        found += constant if type(constant) is tuple else ()
+    return {constant_key(constant): constant for constant in found if type(constant) in SHARED_KINDS}
 
 
 class Definition:
@@ -157,6 +166,10 @@ class Module:
         """The top-level packages that it imports, inside functions too."""
         lines = re.findall(r"^[ \t]*(?:\w+: *)?(?:lazy )?(?:from +(\w+)|import +([^#\n]+))", self.source, re.MULTILINE)
         return {name for package, names in lines for name in [package, *re.findall(r"(?:^|, *)(\w+)", names)]}
+
+    @cached_property
+    def constants(self) -> dict[bytes | int, object]:
+        return shared_constants(self.code)
 
     @cached_property
     def method_names(self) -> set[str]:

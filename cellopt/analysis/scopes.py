@@ -71,6 +71,7 @@ class Facts:
         self.suspending: set[ast.AST] = set()  # nodes that hold a `yield` of their own scope
         self.leaving: set[ast.AST] = set()  # nodes that hold a `yield` or a `raise`, and so expect exceptions
         self.returning: set[ast.AST] = set()
+        self.rebound: dict[Variable, bool] = {}  # answers of `captures.is_rebound_after_capture`
         self.declarations: list[ast.AST] = []
 
 

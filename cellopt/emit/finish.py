@@ -8,12 +8,11 @@ from types import CodeType
 from typing import Any
 
 from cellopt import markers
-from cellopt.analysis.module import constant_key, nested_code
+from cellopt.analysis.module import SHARED_KINDS, constant_key, shared_constants
 from cellopt.emit.assembler import NOP, Assembly, Position, line_table
 from cellopt.rewrite.state import Frame, Job, Unit
 
 SUFFIX = re.compile(r"\.\d+")
-SHARED_KINDS = (int, float, complex, str, bytes, tuple, frozenset)
 
 
 class Finisher:
@@ -21,11 +20,7 @@ class Finisher:
         self.job = job
         self.plain = plain
         # Equal constants of a module are one object, and stay so.
-        sources = nested_code(job.module.code if job.inlines_module_function else plain)
-        written = [constant for code in sources for constant in code.co_consts]
-        for constant in written:
-            written += constant if type(constant) is tuple else ()
-        self.constants = {constant_key(constant): constant for constant in written if type(constant) in SHARED_KINDS}
+        self.constants = job.module.constants if job.inlines_module_function else shared_constants(plain)
 
     def root(self, code: CodeType) -> CodeType:
         return self.finish(code, self.job.root, self.plain.co_qualname).replace(co_flags=self.plain.co_flags)

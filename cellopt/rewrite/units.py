@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from cellopt import markers
+from cellopt import limits, markers
 from cellopt.analysis.keywords import spreads
 from cellopt.analysis.scopes import has_docstring
 from cellopt.rewrite import dead, entry, exits, nodes
@@ -54,6 +54,8 @@ def function_body(
     close(cx)
     is_written = cx.facts.point.__contains__
     resolved = exits.resolve(cx.out, partial(cx.job.temporary, unit), is_written)
+    if len(unit.onlookers) * len(unit.temporaries) > limits.GROWTH_NODES:
+        raise limits.Declined("it logs in too many places to hide its temporaries from each")
     for statement, before in unit.onlookers.items():
         before.body += _unset(unit.temporaries, cx.at(statement))
     body = dead.tidy(resolved, cx, is_written)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from cellopt import limits
 from tests.passes.checks import declines, fires, rows
 
 PROGRAM = """
@@ -69,3 +70,7 @@ def test_fires(lines):
 )
 def test_declines(lines):
     declines(program(lines), "fuse")
+
+
+def test_too_many_places():
+    declines(program(["any(x > k for x in xs)", *["log.info(k)"] * limits.GROWTH_NODES]), "fuse", "too many places")
