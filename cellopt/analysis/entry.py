@@ -95,7 +95,10 @@ def plan(scope: Scope, count: int | None, keywords: Sequence[str] | None) -> Pla
         variable
         for variable, value in run.values.items()
         if isinstance(value, Pack)
-        if variable.pinned or variable.deleted or any(scope.facts.point[load].tick >= tick for load in variable.loads)
+        if variable.pinned
+        or variable.deleted
+        or variable.capturers
+        or any(scope.facts.point[load].tick >= tick for load in variable.loads)
     )
     return Plan(
         run.values,

@@ -181,8 +181,6 @@ class _Simplifier(ast.NodeTransformer):
         return made
 
     def visit_Try(self, node: ast.Try) -> ast.stmt | list[ast.stmt]:
-        if node.finalbody and all(_marker(getattr(step, "value", None)) == markers.UNSET for step in node.finalbody):
-            return self.generic_visit(ast.Module(node.body, [])).body
         if not node.handlers or node.orelse or node.finalbody or not _is_our_handler(node.handlers[-1]):
             return self.generic_visit(node)
         is_first = not self.noted and any(map(_link, ast.walk(node.handlers[0])))

@@ -40,7 +40,7 @@ class Cursor:
         self.tested: tuple[ast.expr, Place] | None = None  # a condition, and the position of its truth test
         self.is_exposed = False  # no handler of ours is around this yet
         self.expects_errors = False  # inside a `try` whose handlers need their tracebacks
-        self.protected = False  # inside `try` or `with`
+        self.protected = False  # the frame may outlive an error or a `return`: the function has `try` or `with`
         self.handled = False  # inside one of the current activation's
 
     def but(self, **changes: Any) -> Cursor:

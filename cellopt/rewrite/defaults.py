@@ -5,7 +5,7 @@ sorted(words, key=lambda w: w + suffix)  ->  sorted(words, key=lambda w, suffix=
 
 import ast
 
-from cellopt.analysis.captures import exact_type, is_rebound_after_capture
+from cellopt.analysis.captures import exact_type
 from cellopt.rewrite import guards, lift
 from cellopt.rewrite.calls import written_call
 from cellopt.rewrite.cursor import Cursor
@@ -21,8 +21,6 @@ def _key_function(cx: Cursor, node: ast.expr | None) -> Closure | None:
         return None
     if [node] != (closure.variable.loads if closure.variable else [closure.scope.node]):
         return None  # another use could patch it
-    if any(is_rebound_after_capture(variable) for variable, _ in lift.passed(closure)):
-        return None  # a frame that outlives its call would keep the old value alive, through its function
     scope, written = closure.scope, closure.scope.arguments
     takes_one = len(written.posonlyargs + written.args) == 1 and not (written.kwonlyargs or written.defaults)
     if (
@@ -33,7 +31,7 @@ def _key_function(cx: Cursor, node: ast.expr | None) -> Closure | None:
         or not all(map(closure.home.is_bound, scope.free))
     ):
         return None
-    return closure if any(variable.steady and not variable.pinned for variable in scope.free) else None
+    return closure if lift.passed(closure) else None
 
 
 def with_key(cx: Cursor, node: ast.expr | None) -> Cursor:

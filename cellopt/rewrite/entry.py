@@ -16,6 +16,8 @@ LEAST_STEPS = 3
 
 def packs_to_build(cx: Cursor, scope: Scope, plan: entry.Plan, originals: bool = False) -> list[Variable]:
     """The variables whose tuple, list or dict someone can still see after the entry."""
+    args = entry.packs(scope)[0]
+    loses_arguments = args and (args.deleted or args.reassigned)  # then only the other packs keep them alive
     return [
         variable
         for variable, value in plan.values.items()
@@ -23,7 +25,13 @@ def packs_to_build(cx: Cursor, scope: Scope, plan: entry.Plan, originals: bool =
         if variable in plan.needed
         or cx.job.calls.is_visible(variable, scope)
         or value.items
-        and (variable.store_ticks[-1:] > [plan.tick] or not originals and variable.parameter)
+        and (
+            variable.store_ticks[-1:] > [plan.tick]
+            or not originals
+            and variable.parameter
+            or loses_arguments
+            and variable is not args
+        )
     ]
 
 

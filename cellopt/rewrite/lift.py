@@ -113,7 +113,10 @@ def _is_passed(home: Cursor, variable: Variable) -> bool:
         return isinstance(binding, Local)
     if variable.pinned or variable.deleted:
         return False
-    return variable.steady if home.activation.owner(variable).scope else home.is_final(variable)
+    if not home.activation.owner(variable).scope:
+        return home.is_final(variable)
+    # A frame can outlive its call, in a traceback. It must not keep a value that the variable has given up by then.
+    return variable.steady and not is_rebound_after_capture(variable)
 
 
 def define(cx: Cursor, closure: Closure, holder: Local, as_defaults: bool = False) -> None:
@@ -161,10 +164,7 @@ def emit_function(
                 job.keep(node, f"two variables are named `{shared.name}`")
     names = own_parameters + [parameter.name for parameter in parameters.values()]
     defaults = extra_arguments(cx, closure, at) if as_defaults else []
-    # A frame can outlive its call, in a traceback. It must not keep a value that the variable has given up by then.
-    fleeting = [parameter.name for variable, parameter in parameters.items() if is_rebound_after_capture(variable)]
-    body = units.function_body(inner, fill, fleeting)
-    cx.emit(units.function(holder.name, units.signature(names, defaults, at), body, inner))
+    cx.emit(units.function(holder.name, units.signature(names, defaults, at), units.function_body(inner, fill), inner))
 
 
 def extra_arguments(cx: Cursor, closure: Closure, at: Place) -> list[ast.expr]:

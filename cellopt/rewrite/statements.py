@@ -11,7 +11,7 @@ from cellopt.rewrite import nodes
 from cellopt.rewrite.conditions import known, place_after, test
 from cellopt.rewrite.cursor import Cursor
 from cellopt.rewrite.destination import DELIVERED
-from cellopt.rewrite.expressions import copied, expr, is_untouched, operands, stored_name
+from cellopt.rewrite.expressions import copied, expr, handed_over, is_untouched, operands, stored_name
 from cellopt.rewrite.nodes import Block, Exit, Label, Place
 from cellopt.rewrite.tracebacks import covered, emit_handling, swallowing, watched
 
@@ -161,8 +161,9 @@ def leave(cx: Cursor, value: ast.expr, at: Place, has_value: bool = True) -> Non
     activation = cx.activation
     if not activation.inlined:
         if cx.protected and cx.temps:  # more code may run before the frame goes
-            value = value if cx.is_atom(value) else cx.but(temps=cx.trail).spill(value, "result")
+            value = cx.spill(value, "result")
             cx.emit(cx.releases([local for local in cx.temps if local is not cx.job.atoms.get(value)], at))
+            value = handed_over(cx, value, cx.temps)
         cx.emit(ast.Return(value if has_value else None, **at))
         return
     if activation.destination and value is not DELIVERED:

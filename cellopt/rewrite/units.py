@@ -1,7 +1,7 @@
 """Builds the body of a function that gets a code object."""
 
 import ast
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 
 from cellopt import limits, markers
@@ -30,13 +30,12 @@ def as_written(cx: Cursor, start: int = 0) -> None:
     if isinstance(cx.scope.node, ast.Lambda):
         covered(cx, _return_body, cx.at(cx.scope.node))
     else:
-        block(cx.but(is_exposed=True), cx.scope.statements[start or entry.emit_entry(cx) :])
+        # An error that it catches and keeps holds its frame, so a `return` too must release its temporaries.
+        outlives = any(scope.has_handlers for scope in cx.scope.descendants())
+        block(cx.but(is_exposed=True, protected=outlives), cx.scope.statements[start or entry.emit_entry(cx) :])
 
 
-def function_body(
-    cx: Cursor, fill: Callable[[Cursor], None] = as_written, fleeting: Sequence[str] = ()
-) -> list[ast.stmt]:
-    """The variables named in `fleeting` are unbound when it ends."""
+def function_body(cx: Cursor, fill: Callable[[Cursor], None] = as_written) -> list[ast.stmt]:
     node, unit = cx.scope.node, cx.unit
     at = cx.at(node)
     if isinstance(node, ast.stmt) and cx.facts is cx.job.root.scope.facts:
@@ -57,17 +56,12 @@ def function_body(
     if len(unit.onlookers) * len(unit.temporaries) > limits.GROWTH_NODES:
         raise limits.Declined("it logs in too many places to hide its temporaries from each")
     for statement, before in unit.onlookers.items():
-        before.body += _unset(unit.temporaries, cx.at(statement))
+        unset = nodes.attribute(nodes.constant(None, cx.at(statement)), markers.UNSET, cx.at(statement))
+        before.body += [nodes.assign(name, unset, cx.at(statement)) for name in unit.temporaries]
     body = dead.tidy(resolved, cx, is_written)
-    if fleeting and body:
-        body = [ast.Try(body, [], [], _unset(fleeting, at), **at)]
     # A string that has become the first statement must not pass for a docstring.
     is_text = bool(body) and isinstance(body[0], ast.Expr) and isinstance(body[0].value, ast.Constant)
     return (head or [ast.Pass(**at)] * (is_text or not body)) + _declarations(cx) + body + _never_run(cx)
-
-
-def _unset(names: Sequence[str], at: nodes.Place) -> list[ast.stmt]:
-    return [nodes.assign(name, nodes.attribute(nodes.constant(None, at), markers.UNSET, at), at) for name in names]
 
 
 def _return_body(cx: Cursor) -> None:
