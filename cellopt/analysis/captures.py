@@ -54,9 +54,8 @@ def is_rebound_after_capture(variable: Variable) -> bool:
 
 
 def _is_in_loop(node: ast.AST, scope: Scope) -> bool:
-    while node is not scope.node and not isinstance(node, ast.For | ast.AsyncFor | ast.While):
-        node = scope.facts.parent[node]
-    return node is not scope.node or scope.is_comprehension
+    loops = (isinstance(holder, ast.For | ast.AsyncFor | ast.While) for holder in scope.holders(node))
+    return scope.is_comprehension or any(loops)
 
 
 def is_bound(node: ast.Name, variable: Variable) -> bool:

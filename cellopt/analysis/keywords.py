@@ -25,9 +25,9 @@ def spreads(scope: Scope) -> dict[ast.Call, Spread]:
     if any(facts.user[load] is not scope and load not in calls for load in kwargs.loads):
         return {}  # a closure could add to it at any time
     escapes = [facts.point[load] for load in kwargs.loads if load not in calls and _may_escape(load, scope)]
-    paths: dict[ast.AST, list[list[ast.AST]]] = {}  # to each load, by statement
-    for path in (_holders(load, scope) for load in kwargs.loads):
-        paths.setdefault(path[-1], []).append(path)
+    paths: dict[ast.AST | None, list[list[ast.AST]]] = {}  # to each load, by statement
+    for path in map(scope.holders, kwargs.loads):
+        paths.setdefault(_statement(path), []).append(path)
     found = {}
     for load, call in calls.items():
         point, is_own = facts.point[load], facts.user[load] is scope
@@ -37,17 +37,14 @@ def spreads(scope: Scope) -> dict[ast.Call, Spread]:
         is_returned = isinstance(facts.parent[call], ast.Return) and is_own and not scope.has_handlers
         is_last = is_returned or load is kwargs.loads[-1] and not is_repeated
         # In `kwargs.update(a=f(**kwargs))` the dict is loaded before the call, but changed after it.
-        is_held = is_last and any(call not in path for path in paths[_holders(load, scope)[-1]])
+        is_held = is_last and any(call not in path for path in paths[_statement(scope.holders(load))])
         found[call] = Spread(kwargs, is_last and not is_held and not kwargs.capturers)
     return found
 
 
-def _holders(node: ast.AST, scope: Scope) -> list[ast.AST]:
-    """`node` and what holds it, out to its statement."""
-    path = [node]
-    while not isinstance(path[-1], ast.stmt) and path[-1] is not scope.node:
-        path.append(scope.facts.parent[path[-1]])
-    return path
+def _statement(path: list[ast.AST]) -> ast.AST | None:
+    """None in a lambda, which has none."""
+    return next((holder for holder in path if isinstance(holder, ast.stmt)), None)
 
 
 def _spreading_call(load: ast.Name, scope: Scope) -> ast.Call | None:

@@ -124,6 +124,13 @@ class Scope:
             other = other.parent
         return other is self
 
+    def holders(self, node: ast.AST) -> list[ast.AST]:
+        """`node` and all that holds it inside this scope, innermost first."""
+        path = [node]
+        while (holder := self.facts.parent.get(path[-1])) and holder is not self.node:
+            path.append(holder)
+        return path
+
     def outside_comprehensions(self, limit: "Scope") -> "Scope":
         """The nearest function around it, or `limit` if that comes first."""
         scope = self

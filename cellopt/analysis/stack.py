@@ -57,9 +57,7 @@ class StackReaders:
         owner = function.classes[-1] if function.classes else ""
         names = (node for node in ast.walk(function.node) if mangled(_name_of(node), owner) in self._readers)
         for node in (*self._direct(function), *names):
-            path = [node]
-            while (holder := scope.facts.parent.get(path[-1])) and holder is not scope.node:
-                path.append(holder)
+            path = scope.holders(node)
             is_called = isinstance(node, ast.keyword) or len(path) > 1 and getattr(path[1], "func", None) is node
             statement = next((part for part in path if isinstance(part, ast.stmt)), None)
             is_final = any(inner in getattr(outer, "finalbody", ()) for inner, outer in pairwise(path))

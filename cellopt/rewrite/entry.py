@@ -17,21 +17,19 @@ LEAST_STEPS = 3
 def packs_to_build(cx: Cursor, scope: Scope, plan: entry.Plan, originals: bool = False) -> list[Variable]:
     """The variables whose tuple, list or dict someone can still see after the entry."""
     args = entry.packs(scope)[0]
-    loses_arguments = args and (args.deleted or args.reassigned)  # then only the other packs keep them alive
+    loses_arguments = bool(args and (args.deleted or args.reassigned))  # then only the other packs keep them alive
+
+    def keeps_items_alive(variable: Variable) -> bool:
+        is_assigned_later = variable.store_ticks[-1:] > [plan.tick]
+        return is_assigned_later or not originals and variable.parameter or loses_arguments and variable is not args
+
     return [
         variable
         for variable, value in plan.values.items()
         if isinstance(value, entry.Pack) and (originals or not value.original)
         if variable in plan.needed
         or cx.job.calls.is_visible(variable, scope)
-        or value.items
-        and (
-            variable.store_ticks[-1:] > [plan.tick]
-            or not originals
-            and variable.parameter
-            or loses_arguments
-            and variable is not args
-        )
+        or (value.items and keeps_items_alive(variable))
     ]
 
 

@@ -58,7 +58,11 @@ def _edit(scope: Scope, calls: Calls) -> str:
         return ""
     if any(calls.is_visible(pack, scope) and pack.loads for pack in packs(scope) if pack):
         return ""
-    if (real := signature(scope)) and real.plan.builtins.isdisjoint(calls.module.assigned) and _is_all(scope, real):
+    if (
+        (real := signature(scope))
+        and real.plan.builtins.isdisjoint(calls.module.assigned)
+        and _can_drop_entry(scope, real)
+    ):
         at = nodes.place_of(node.body[has_docstring(node)])
         steps: list[ast.stmt] = [nodes.assign(name, value, at) for name, value in real.assignments.items()]
         node.args, node.body[has_docstring(node) : real.plan.resume] = real.arguments, steps or [ast.Pass(**at)]
@@ -71,8 +75,8 @@ def _edit(scope: Scope, calls: Calls) -> str:
     return ""
 
 
-def _is_all(scope: Scope, real: Signature) -> bool:
-    """The entry's statements can go: even those that never run decide the function's kind and its variables."""
+def _can_drop_entry(scope: Scope, real: Signature) -> bool:
+    """Even those of its statements that never run decide the function's kind and its variables."""
     parts = [part for statement in scope.statements[: real.plan.resume] for part in ast.walk(statement)]
     if any(isinstance(part, ast.Yield | ast.YieldFrom | ast.Global | ast.Nonlocal) for part in parts):
         return False
