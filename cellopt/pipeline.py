@@ -16,10 +16,10 @@ from cellopt.emit.graft import graft
 from cellopt.emit.skeleton import compile_function
 from cellopt.limits import Declined
 from cellopt.options import Options
-from cellopt.rewrite.outermost import rewrite
-from cellopt.rewrite.resigning import resign
-from cellopt.rewrite.rules import RULES
-from cellopt.rewrite.state import Shared
+from cellopt.rewrite.core.job import Shared
+from cellopt.rewrite.driver import rewrite
+from cellopt.rewrite.passes import RULES
+from cellopt.signatures.stage import resign
 
 
 class Result(NamedTuple):

@@ -5,9 +5,9 @@ import io
 import re
 import tokenize
 
-from cellopt import markers
 from cellopt.analysis.module import Definition, Module, nested_code
 from cellopt.analysis.stack import StackReaders
+from cellopt.ir import markers
 
 SKIP = re.compile(r"(?<!\S)#\s*cellopt:\s*skip\b")
 # These read the bytecode or the closure of functions that they are handed, with or without a decorator.

@@ -17,13 +17,13 @@ from types import CodeType
 
 from rich.text import Text
 
-from cellopt import markers
 from cellopt.analysis.module import Module
 from cellopt.cli import batch, sources
 from cellopt.cli.output import err, out
 from cellopt.cli.readable import readable, text_of
+from cellopt.ir import markers
 from cellopt.options import Options
-from cellopt.rewrite.resigning import resign
+from cellopt.signatures.stage import resign
 from cellopt.wording import counted
 
 STYLES = {"+": "green", "-": "red", "@": "cyan"}

@@ -2,9 +2,9 @@
 
 import ast
 
-from cellopt import markers
 from cellopt.analysis.parameters import signature
 from cellopt.analysis.scopes import Scope
+from cellopt.ir import markers
 
 Def = ast.FunctionDef | ast.AsyncFunctionDef
 FOLDED = "# unpacked in one step; a wrong call still runs the written checks"

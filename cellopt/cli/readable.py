@@ -5,10 +5,10 @@ import copy
 import keyword
 from typing import Any
 
-from cellopt import markers
 from cellopt.analysis.scopes import Scope
 from cellopt.cli.entries import remark, show_entries
 from cellopt.cli.releases import bodies, drop_releases
+from cellopt.ir import markers
 
 Def = ast.FunctionDef | ast.AsyncFunctionDef
 METHODS = {markers.APPEND: "append", markers.ADD: "add"}

@@ -11,7 +11,8 @@ from itertools import accumulate, compress
 from opcode import opmap
 from types import CodeType
 
-from cellopt import markers, versions
+from cellopt import versions
+from cellopt.ir import markers
 from cellopt.limits import Declined
 from cellopt.runtime.positions import entries
 

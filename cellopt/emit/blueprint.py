@@ -5,7 +5,7 @@ from operator import attrgetter
 from types import CodeType
 from typing import Any
 
-from cellopt import markers
+from cellopt.ir import markers
 from cellopt.runtime.link import CONSTANTS
 
 FIELDS = (

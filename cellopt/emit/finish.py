@@ -7,10 +7,10 @@ from itertools import groupby
 from types import CodeType
 from typing import Any
 
-from cellopt import markers
 from cellopt.analysis.module import SHARED_KINDS, constant_key, shared_constants
 from cellopt.emit.assembler import NOP, Assembly, Position, line_table
-from cellopt.rewrite.state import Frame, Job, Unit
+from cellopt.ir import markers
+from cellopt.rewrite.core.job import Frame, Job, Unit
 
 SUFFIX = re.compile(r"\.\d+")
 
@@ -37,7 +37,7 @@ class Finisher:
         if unit:
             _check(code, unit)
         if unit and unit.plans:
-            from cellopt.fold.entry import fold
+            from cellopt.emit.entry_fold import fold
 
             code = fold(code, unit.scope, unit.plans, unit.built)
         first_line = unit.scope.line if unit else code.co_firstlineno % self.job.stride

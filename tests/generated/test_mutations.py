@@ -5,7 +5,9 @@ import sys
 import pytest
 
 from cellopt.analysis import captures, scopes
-from cellopt.rewrite import callees, cursor, tracebacks
+from cellopt.rewrite.core import cursor
+from cellopt.rewrite.inline import callees
+from cellopt.rewrite.lower import handlers
 from tests.generated.campaign import examine_seed, in_child
 from tests.generated.isolation import Death
 
@@ -23,7 +25,7 @@ MUTATIONS = {
     "temporaries_are_not_released": (cursor.Cursor, "release", lambda *_: None),
     "module_functions_are_not_guarded": (callees, "_is_unchanged", lambda *_: []),
     "nothing_is_assigned_after_capture": (captures, "assignment_after", lambda *_: None),
-    "stop_iteration_is_not_converted": (tracebacks, "wrap", without_generators(tracebacks.wrap)),
+    "stop_iteration_is_not_converted": (handlers, "wrap", without_generators(handlers.wrap)),
 }
 
 

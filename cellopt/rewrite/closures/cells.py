@@ -1,0 +1,73 @@
+"""How a real closure gets each outer variable: in the owner's cell, or in a cell made just then.
+
+The second is what `sink` does for cells, and why a guard's fallback costs the owner none.
+"""
+
+import ast
+
+from cellopt.analysis.captures import entry_point, in_loop_since, is_cold
+from cellopt.analysis.scopes import Scope, Variable
+from cellopt.ir import markers, nodes
+from cellopt.ir.nodes import Quiet
+from cellopt.rewrite.closures.constants import constant_for
+from cellopt.rewrite.core.cursor import Cursor
+from cellopt.rewrite.core.job import Binding, Local
+
+
+def captured(cx: Cursor, closure: Scope, variable: Variable, frozen: bool) -> Binding:
+    """What `variable` is inside `closure`, which is about to be made."""
+    if not frozen and not cx.frozen and (constant := constant_for(cx, closure, variable)):
+        return constant
+    binding, job = cx.lookup(variable), cx.job
+    is_final = cx.is_final(variable)
+    if isinstance(binding, Local) and binding.lent_to and not (cx.is_fallback and is_final):
+        job.keep(binding.lent_to, f"a closure inside it captures `{variable.name}`")
+    if isinstance(binding, Local) and binding.variable is variable:
+        can_copy = is_final and cx.hoists and binding.unit is cx.unit and not variable.pinned
+        wants_copy = cx.is_fallback or _is_cold(cx, variable)
+        if not _claim(cx, closure, variable, can_copy and wants_copy and variable not in job.lessons.cells):
+            if binding.temporary and binding.unit is cx.unit:
+                cx.unit.deferred_cells.add(binding.name)
+            return _seen_from_inside(binding, is_final)
+        if not cx.is_fallback:
+            cx.decide(closure.node, "closure", "sink", True, "its cells are made only on the path that needs them")
+    elif not (cx.hoists and is_final and _claim(cx, closure, variable, True)):
+        job.lessons.cells.add(variable)
+        job.is_void = True
+    at = cx.at(closure.node)
+    value = binding.read(cx, at)
+    cell = cx.temp(variable.name, variable=variable, is_cell=True)
+    cx.unit.deferred_cells.add(cell.name)
+    cx.emit(Quiet([ast.Assign([cell.target(at)], nodes.attribute(value, markers.CELL, at), **at)]))
+    return _seen_from_inside(cell, True)
+
+
+def _seen_from_inside(local: Local, is_final: bool) -> Local:
+    inner = Local(local.name, local.unit, is_final, local.variable)
+    inner.final = is_final
+    return inner
+
+
+def _is_cold(cx: Cursor, variable: Variable) -> bool:
+    owner = cx.activation.owner(variable)
+    if not (cx.job.enabled("sink") and cx.inlines and owner.scope and owner.point) or cx.job.module.writes_cells:
+        return False
+    return is_cold(owner.scope, entry_point(owner.scope), owner.point)
+
+
+def _claim(cx: Cursor, closure: Scope, variable: Variable, wants_own: bool) -> bool:
+    """Whether `closure` gets a cell of its own. Closures that escape must share theirs, as they do in plain Python."""
+    if cx.is_fallback:
+        return wants_own
+    if wants_own:
+        wants_own = closure.parent is variable.scope and not in_loop_since(
+            entry_point(variable.scope), closure.facts.point[closure.node]
+        )
+    users = cx.job.captures.setdefault(variable, {})
+    if wants_own and users.keys() - {closure}:
+        wants_own = False
+    if any(has_own for user, has_own in users.items() if user is not closure or not wants_own):
+        cx.job.lessons.cells.add(variable)
+    if len(users) < 2:  # two are enough to know
+        users[closure] = wants_own
+    return wants_own

@@ -1,0 +1,119 @@
+"""Picks the local functions whose every use is known, and stands in for their definitions."""
+
+import ast
+
+from cellopt.analysis.captures import definition, is_bound, is_cold
+from cellopt.analysis.scopes import Function, Scope, Variable
+from cellopt.rewrite.closures import lift, making
+from cellopt.rewrite.closures.sink import Closure
+from cellopt.rewrite.core.cursor import Cursor
+from cellopt.rewrite.lower.expressions import expr
+from cellopt.rewrite.lower.inliner import quietly
+
+TAKERS = ("reduce", "sort")  # the only attributes that can take a function without making it
+
+
+def local_function(cx: Cursor, variable: Variable) -> Closure | None:
+    node, job = definition(variable), cx.job
+    if not isinstance(node, Function) or node in job.lessons.kept or cx.facts.scope[node].decorators:
+        return None
+    scope = cx.facts.scope[node]
+    if reason := _why_real(cx, variable, scope):
+        job.reasons[node] = reason
+        return None
+    _foresee(cx, variable, scope)
+    if node in job.lessons.kept:
+        return None
+    closure = Closure(cx, scope, variable)
+    if node in job.lessons.lifted:
+        closure.lifted = cx.temp(variable.name)
+        closure.lifted.lasting = True
+    return closure
+
+
+def _foresee(cx: Cursor, variable: Variable, scope: Scope) -> None:
+    """Learn now what is plain to see, which saves an attempt."""
+    lessons, parent = cx.job.lessons, cx.facts.parent
+    is_called = any(getattr(parent[load], "func", None) is load for load in variable.loads)
+    if is_called and scope.node not in lessons.lifted and (reason := cx.job.calls.why_not_inlined(scope)):
+        if lift.why_not(cx, scope, variable):
+            cx.job.keep(scope.node, reason, in_time=True)
+        else:
+            lessons.lifted.add(scope.node)
+        cx.job.foreseen += 1  # what `keep` adds for other functions may have come too late
+
+
+def _why_real(cx: Cursor, variable: Variable, scope: Scope) -> str:
+    facts = cx.facts
+    if scope.holds_class or isinstance(scope.node, ast.Lambda) and scope.yields:
+        return "it defines a class" if scope.holds_class else "it is a lambda that yields"
+    if not variable.loads and not cx.job.enabled("dead"):
+        return "nothing uses it"
+    if cx.job.calls.is_visible(variable, variable.scope):
+        return f"code that its owner calls may look up `{variable.name}`, which is in a string or is never read"
+    if any(isinstance(part, ast.Starred) for part in making.header(cx, scope.node)):  # type: ignore[arg-type]
+        return "an annotation is unpacked"
+    for load in variable.loads:
+        user = facts.user[load]
+        if user.outside_comprehensions(variable.scope) is variable.scope and not is_bound(load, variable):
+            return f"`{variable.name}` may be unbound on line {load.lineno}"
+        use = facts.parent[load]
+        use = facts.parent[use] if isinstance(use, ast.keyword) else use
+        is_passed = isinstance(use, ast.Call) and (
+            isinstance(use.func, ast.Name) or getattr(use.func, "attr", "") in TAKERS
+        )
+        if user is variable.scope and not is_passed and not is_cold(user, facts.point[scope.node], facts.point[load]):
+            return f"it escapes on line {load.lineno}"
+    return ""
+
+
+def define(cx: Cursor, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Assign | ast.AnnAssign) -> bool:
+    target = node.targets[0] if isinstance(node, ast.Assign) else getattr(node, "target", node)
+    closure = cx.binding(target)
+    if not isinstance(closure, Closure) or getattr(node, "value", node) is None:
+        return isinstance(closure, Closure)
+    assert isinstance(closure.scope.node, Function)
+    header: dict[ast.AST, ast.expr] = {
+        part: cx.lasting(expr(cx, part), "default") for part in making.header(cx, closure.scope.node)
+    }
+    cx.emit(closure.define(cx, header))
+    if closure.lifted:
+        lift.define(cx, closure, closure.lifted)
+    elif not cx.job.enabled("dead"):
+        closure.make(quietly(cx).but(inlines=False, is_fallback=True), cx.temp("unused"))
+    return True
+
+
+def block_argument(cx: Cursor, node: ast.expr) -> Closure | None:
+    """`node` as a function that inlined code can call without making it. Emits nothing."""
+    if isinstance(binding := cx.binding(node), Closure):
+        return binding
+    if not isinstance(node, ast.Lambda) or node in cx.job.lessons.kept or cx.facts.scope[node].yields:
+        return None
+    if not all(is_inert(cx, part) for part in making.header(cx, node)):
+        return None
+    return Closure(cx, cx.facts.scope[node], None)
+
+
+def open_block(cx: Cursor, closure: Closure, node: ast.expr) -> None:
+    """Evaluate an argument for which `block_argument` gave `closure`."""
+    if isinstance(node, ast.Lambda):
+        header: dict[ast.AST, ast.expr] = {}
+        for part in making.header(cx, node):
+            value = expr(cx, part)
+            if not isinstance(value, ast.Constant):
+                local = cx.temp("default")
+                local.lasting, value = True, cx.store(local, value, cx.at(part))
+            header[part] = value
+        cx.emit(closure.define(cx, header))
+
+
+def is_inert(cx: Cursor, node: ast.expr) -> bool:
+    """Evaluating it cannot fail or have an effect, and its value does not depend on when that is done."""
+    if isinstance(node, ast.Lambda):
+        return all(is_inert(cx, part) for part in making.header(cx, node))
+    if isinstance(node, ast.Name) and (variable := cx.facts.variable.get(node)):
+        if cx.activation.owner(variable).scope is None:
+            return cx.is_final(variable)
+        return variable.steady and cx.is_bound(variable)
+    return isinstance(node, ast.Constant) or node in cx.substitutes

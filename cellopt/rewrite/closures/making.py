@@ -1,0 +1,180 @@
+"""Functions, lambdas and generator expressions that are really made."""
+
+import ast
+from typing import Any
+
+from cellopt import versions
+from cellopt.analysis import arguments
+from cellopt.analysis.captures import why_boxed
+from cellopt.analysis.entry import packs
+from cellopt.analysis.scopes import Comprehension, Function, Scope, parameters
+from cellopt.analysis.walk import results
+from cellopt.ir import markers, nodes
+from cellopt.rewrite.closures import escaping, units
+from cellopt.rewrite.closures.cells import captured
+from cellopt.rewrite.core.cursor import Cursor
+from cellopt.rewrite.core.job import Activation, Local, Unit
+from cellopt.rewrite.lower.expressions import copied, expr, operands, stored_name
+from cellopt.rewrite.lower.inliner import NO_ROOM, bind_variables, quietly
+
+
+def start_unit(cx: Cursor, scope: Scope) -> tuple[Cursor, Unit]:
+    """All that is evaluated to make a function carries its tag, since its first line may be a decorator's."""
+    unit = Unit(scope, cx.unit)
+    return cx.but(tag=cx.job.tag(cx.frame, unit)), unit
+
+
+def header(cx: Cursor, node: Function) -> list[ast.expr]:
+    """What is evaluated when the function is made, in order."""
+    parts = [*getattr(node, "decorator_list", ()), *arguments.defaults(node.args).values()]
+    if versions.ANNOTATIONS_ARE_LAZY or cx.job.module.string_annotations:
+        return parts
+    a = node.args
+    annotated = [*a.args, *a.posonlyargs, a.vararg, *a.kwonlyargs, a.kwarg]
+    annotations = [*(parameter and parameter.annotation for parameter in annotated), getattr(node, "returns", None)]
+    return parts + [annotation for annotation in annotations if annotation]
+
+
+def _arguments(cx: Cursor, node: Function, values: dict[ast.expr, ast.expr]) -> ast.arguments:
+    def rebuilt(part: Any) -> Any:
+        if isinstance(part, list):
+            return [rebuilt(item) for item in part]
+        if isinstance(part, ast.arg):
+            return ast.arg(part.arg, rebuilt(part.annotation), **cx.at(part))
+        return values.get(part, part)
+
+    return ast.arguments(*(rebuilt(getattr(node.args, field)) for field in ast.arguments._fields))
+
+
+def _open(cx: Cursor, scope: Scope, frozen: bool) -> tuple[Cursor, Cursor, ast.arguments, dict[ast.expr, ast.expr]]:
+    node = scope.node
+    assert isinstance(node, Function)
+    cx, unit = start_unit(cx, scope)
+    parts = header(cx, node)
+    lowered = operands(cx, parts) if isinstance(node, ast.Lambda) else copied(cx, parts)
+    values = dict(zip(parts, lowered, strict=True))
+    written, outer = _arguments(cx, node, values), Activation(None, None)
+    for variable in scope.free:
+        as_default = not frozen and escaping.add_default(cx, unit, variable, written)
+        outer.bindings[variable] = as_default or captured(cx, scope, variable, frozen)
+    return cx, units.inside(cx, unit, outer, frozen), written, values
+
+
+def _under_own_tag(decorator: ast.expr, at: nodes.Place) -> ast.expr:
+    """A function's first line is its decorator's, which has another tag if it is a lambda."""
+    return decorator if decorator.lineno == at["lineno"] else nodes.attribute(decorator, markers.OPAQUE, at)
+
+
+def make_def(cx: Cursor, scope: Scope, name: str) -> None:
+    node = scope.node
+    assert isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+    is_unmoved = not cx.tag and name == node.name and not cx.job.rewrites_signatures
+    cx, inner, written, values = _open(cx, scope, False)
+    if is_unmoved and not (units.touch_renamed(inner) or any(packs(scope))):
+        if cx.job.busy.isdisjoint([*node.body, *header(cx, node)]):
+            cx.emit(node)
+            return
+    made = nodes.rebuilt(
+        node,
+        cx.at(node),
+        name=name,
+        args=written,
+        body=units.function_body(inner),
+        decorator_list=[_under_own_tag(values[decorator], cx.at(decorator)) for decorator in node.decorator_list],
+        returns=node.returns and values.get(node.returns, node.returns),
+    )
+    cx.out += escaping.made_once(cx, inner, made)
+
+
+def make_lambda(cx: Cursor, scope: Scope, frozen: bool) -> ast.expr:
+    cx, inner, written, _ = _open(cx, scope, frozen or scope.is_generator)
+    inner.hoists &= cx.hoists
+    inner.inlines &= cx.hoists
+    at, body = cx.at(scope.node), units.function_body(inner)
+    statements = [statement for statement in body if not isinstance(statement, ast.Nonlocal | ast.Global)]
+    if len(statements) == 1 and isinstance(statements[0], ast.Return) and statements[0].value:
+        return escaping.lambda_made_once(cx, inner, ast.Lambda(written, statements[0].value, **at))
+    local = cx.temp("lambda")
+    local.is_filled = True
+    made = escaping.made_once(cx, inner, units.function(local.name, written, body, inner))
+    (cx if written.defaults or any(written.kw_defaults) else quietly(cx)).out += made
+    return local.read(cx, at)
+
+
+def _explain(cx: Cursor, scope: Scope, kind: str, rewrite: str, reason: str) -> None:
+    boxed = (why_boxed(variable, scope) for variable in scope.free if variable.scope.parent and not variable.pinned)
+    reason = cx.job.lessons.kept.get(scope.node) or cx.job.reasons.get(scope.node, reason)
+    cx.decide(scope.node, kind, rewrite, False, "; ".join([reason, *filter(None, boxed)]))
+
+
+def define(cx: Cursor, node: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+    if scope := cx.facts.scope.get(node):
+        reason = (
+            "it is decorated" if scope.decorators else f"`{node.name}` is also bound, deleted or used in another way"
+        )
+        if cx.unit.onlookers:
+            reason = "its owner reads the stack"
+        elif not cx.job.lessons.hopeful:
+            reason = "its owner has too many local functions, or they depend on each other in too many ways"
+        _explain(cx, scope, "closure", "inline", reason)
+        make_def(cx, scope, stored_name(cx, node, node.name))
+    return bool(scope)
+
+
+def lambda_expression(cx: Cursor, node: ast.Lambda) -> ast.expr:
+    scope, call = cx.facts.scope[node], cx.facts.parent[node]
+    if isinstance(call, ast.keyword) and call.arg != "key":
+        call = cx.facts.parent[call]
+    # Query builders decompile the lambdas that they are given.
+    frozen = isinstance(call, ast.Call) and call.func is not node and not cx.job.calls.target(call.func, cx.scope)
+    callee = getattr(cx.facts.parent[call] if isinstance(call, ast.keyword) else call, "func", None)
+    taker = getattr(callee, "id", None) or getattr(callee, "attr", None)
+    reason = f"it is handed to `{taker}`, which is not inlined" if taker else "it is stored or returned, so it escapes"
+    _explain(cx, scope, "closure", "inline", reason)
+    return make_lambda(cx, scope, frozen)
+
+
+def _clauses(inner: Cursor, node: Comprehension, first: ast.expr, at: nodes.Place) -> ast.expr:
+    def lowered(part: Any) -> Any:
+        inner.arrive(part)
+        return copied(inner, part)
+
+    clauses = [
+        ast.comprehension(
+            lowered(clause.target),
+            first if clause is node.generators[0] else lowered(clause.iter),
+            [lowered(condition) for condition in clause.ifs],
+            clause.is_async,
+        )
+        for clause in node.generators
+    ]
+    fields = ("key", "value") if isinstance(node, ast.DictComp) else ("elt",)
+    parts = dict(zip(fields, map(lowered, results(node)), strict=False))
+    return nodes.rebuilt(node, at, generators=clauses, **parts)
+
+
+def comprehension(cx: Cursor, node: Comprehension) -> ast.expr:
+    """A comprehension or a generator expression, as written."""
+    scope = cx.facts.scope[node]
+    if not scope.has_frame:
+        first = expr(cx, node.generators[0].iter)
+        inner = cx.but(activation=Activation(scope, cx.activation), scope=scope, hoists=False)
+        for variable in scope.variables.values():
+            name = cx.job.fresh(variable.name) if cx.activation.inlined and not variable.pinned else variable.name
+            inner.activation.bindings[variable] = Local(name, cx.unit, False, variable)
+        inner.activation.inlined = cx.activation.inlined
+        return _clauses(inner, node, first, cx.at(node))
+    kind = "generator" if scope.is_generator else "comprehension"
+    reason = "it does not go straight into a known consumer, such as `any`, `sum` or `for`"
+    _explain(cx, scope, kind, "fuse", reason if cx.hoists else NO_ROOM)
+    cx, unit = start_unit(cx, scope)
+    first, outer = expr(cx, node.generators[0].iter), Activation(None, None)
+    for variable in scope.free:
+        outer.bindings[variable] = captured(cx, scope, variable, scope.is_generator and not cx.is_fallback)
+    inner = units.inside(cx, unit, outer, scope.is_generator and not cx.is_fallback).but(hoists=False, inlines=False)
+    bind_variables(inner)
+    return _clauses(inner, node, first, cx.at(node))
+
+
+def parameter_names(node: Function) -> list[str]:
+    return [parameter.arg for parameter in parameters(node.args)]

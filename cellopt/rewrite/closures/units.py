@@ -1,0 +1,122 @@
+"""Builds the body of a function that gets a code object."""
+
+import ast
+from collections.abc import Callable
+from functools import partial
+
+from cellopt import limits
+from cellopt.analysis.keywords import spreads
+from cellopt.analysis.scopes import has_docstring
+from cellopt.ir import jumps, markers, nodes
+from cellopt.rewrite.core.cursor import Cursor
+from cellopt.rewrite.core.job import Activation, Local, Unit
+from cellopt.rewrite.lower import releases
+from cellopt.rewrite.lower.expressions import expr
+from cellopt.rewrite.lower.handlers import covered
+from cellopt.rewrite.lower.inliner import bind_variables, close
+from cellopt.rewrite.lower.statements import block
+from cellopt.rewrite.packs import prologue
+
+
+def inside(cx: Cursor, unit: Unit, outer: Activation, frozen: bool = False) -> Cursor:
+    """A cursor in `unit`, which is made at `cx`."""
+    inner = Cursor(cx.job, unit, Activation(unit.scope, outer), cx.tag)
+    inner.frozen = frozen or cx.frozen
+    inner.inlines, inner.is_fallback = cx.inlines and not inner.frozen, cx.is_fallback
+    inner.hoists = not inner.frozen
+    return inner
+
+
+def as_written(cx: Cursor, start: int = 0) -> None:
+    """Emit the body of a lambda, or of a `def` from its statement number `start`."""
+    if isinstance(cx.scope.node, ast.Lambda):
+        covered(cx, _return_body, cx.at(cx.scope.node))
+    else:
+        # An error that it catches and keeps holds its frame, so a `return` too must release its temporaries.
+        outlives = any(scope.has_handlers for scope in cx.scope.descendants())
+        block(cx.but(is_exposed=True, protected=outlives), cx.scope.statements[start or prologue.emit_entry(cx) :])
+
+
+def function_body(cx: Cursor, fill: Callable[[Cursor], None] = as_written) -> list[ast.stmt]:
+    node, unit = cx.scope.node, cx.unit
+    at = cx.at(node)
+    if isinstance(node, ast.stmt) and cx.facts is cx.job.root.scope.facts:
+        cx = cx.but(tag=0)  # what does not change can then be taken over as it is
+        touch_renamed(cx)
+    bind_variables(cx)
+    if cx.inlines and cx.job.enabled("entry"):
+        unit.spreads = spreads(cx.scope)
+        for call in unit.spreads:
+            cx.job.touch(call)
+    head: list[ast.stmt] = []
+    if has_docstring(node):
+        head.append(ast.Expr(nodes.constant(ast.get_docstring(node, False), at), **at))  # type: ignore[arg-type]
+    fill(cx)
+    close(cx)
+    is_written = cx.facts.point.__contains__
+    resolved = jumps.resolve(cx.out, partial(cx.job.temporary, unit), is_written)
+    if len(unit.onlookers) * len(unit.temporaries) > limits.GROWTH_NODES:
+        raise limits.Declined("it logs in too many places to hide its temporaries from each")
+    for statement, before in unit.onlookers.items():
+        unset = nodes.attribute(nodes.constant(None, cx.at(statement)), markers.UNSET, cx.at(statement))
+        before.body += [nodes.assign(name, unset, cx.at(statement)) for name in unit.temporaries]
+    body = releases.tidy(resolved, cx, is_written)
+    # A string that has become the first statement must not pass for a docstring.
+    is_text = bool(body) and isinstance(body[0], ast.Expr) and isinstance(body[0].value, ast.Constant)
+    return (head or [ast.Pass(**at)] * (is_text or not body)) + _declarations(cx) + body + _never_run(cx)
+
+
+def _return_body(cx: Cursor) -> None:
+    assert isinstance(cx.scope.node, ast.Lambda)
+    body = cx.scope.node.body
+    cx.arrive(body)
+    cx.emit(ast.Return(expr(cx.but(releases_last=True), body), **cx.at(body)))
+    cx.trail += cx.temps
+
+
+def touch_renamed(cx: Cursor) -> bool:
+    """Note the uses of captured variables that do not keep their names. Returns whether there are any."""
+    assert cx.activation.outer
+    bindings = cx.activation.outer.bindings
+    renamed = [variable for variable, binding in bindings.items() if getattr(binding, "name", "") != variable.name]
+    for variable in renamed:
+        cx.job.touch_uses(variable)
+    return bool(renamed)
+
+
+def _declarations(cx: Cursor) -> list[ast.stmt]:
+    """Declaring every captured variable also keeps it in `co_freevars` when its last use has gone."""
+    assert cx.activation.outer
+    at = cx.at(cx.scope.node)
+    captured = [
+        binding.name
+        for variable, binding in cx.activation.outer.bindings.items()
+        if isinstance(binding, Local) and binding.unit is not cx.unit
+        if binding.is_filled or variable.name in cx.scope.declared_nonlocal or not variable.pinned
+    ]
+    declared: list[ast.stmt] = [ast.Global(sorted(cx.unit.globals), **at)] if cx.unit.globals else []
+    return declared + ([ast.Nonlocal(captured, **at)] if captured else [])
+
+
+def _never_run(cx: Cursor) -> list[ast.stmt]:
+    """A loop's body is gone if its inlined generator cannot yield. The function keeps its kind and its variables."""
+    if not any(frame.scope.yields for frame in cx.unit.frames):
+        return []
+    at, bindings = cx.at(cx.scope.node), cx.activation.bindings.values()
+    steps: list[ast.stmt] = [ast.Expr(ast.Yield(**at), **at)] if cx.scope.is_generator else []
+    steps += [nodes.assign(local.name, nodes.constant(None, at), at) for local in bindings if isinstance(local, Local)]
+    return [nodes.when(nodes.constant(False, at), steps, [], at)] if steps else []
+
+
+def signature(names: list[str], defaults: list[ast.expr], at: nodes.Place) -> ast.arguments:
+    return ast.arguments([], [ast.arg(name, **at) for name in names], None, [], [], None, defaults)
+
+
+def function(
+    name: str, arguments: ast.arguments, body: list[ast.stmt], cx: Cursor
+) -> ast.FunctionDef | ast.AsyncFunctionDef:
+    """A `def` with no decorators or annotations for the scope of `cx`."""
+    kind = ast.AsyncFunctionDef if cx.scope.is_async else ast.FunctionDef
+    made = kind(name, arguments, body, [], None, **cx.at(cx.scope.node))
+    vars(made)["type_params"] = []  # from 3.12
+    return made

@@ -1,0 +1,1 @@
+"""What all passes share while they rewrite one outermost function."""

@@ -1,0 +1,60 @@
+"""Rewrites one outermost function."""
+
+import ast
+
+from cellopt import limits
+from cellopt.analysis.module import Definition
+from cellopt.analysis.scopes import Function, Scope, parameters
+from cellopt.ir import nodes
+from cellopt.rewrite.closures import units
+from cellopt.rewrite.core.cursor import Cursor
+from cellopt.rewrite.core.job import Activation, Job, Lessons, Local, Shared, Unit
+
+
+def rewrite(shared: Shared, function: Definition) -> tuple[Job, ast.stmt]:
+    lessons, scope = Lessons(), function.scope
+    onlookers = shared.exclusions.readers.onlooking_statements(function) or set()
+    functions = sum(isinstance(inner.node, ast.stmt) for inner in scope.descendants())
+    for attempt in range(2 * limits.ROUNDS):
+        lessons.hopeful = attempt < limits.ROUNDS and functions <= limits.LOCAL_FUNCTIONS
+        known = lessons.count()
+        job = Job(shared, function, scope, lessons)
+        job.root.onlookers = {statement: nodes.Quiet([]) for statement in onlookers}
+        tree = _attempt(job, scope)
+        if lessons.count() == known + job.foreseen:
+            if job.is_void:
+                break
+            return job, tree
+    raise limits.Declined("its closures depend on each other in too many ways")
+
+
+def _attempt(job: Job, scope: Scope) -> ast.stmt:
+    node, facts = scope.node, scope.facts
+    assert isinstance(node, Function) and scope.parent
+    inlinable = job.shared.inlinable
+    calls = (call for inner in scope.descendants() for call in inner.calls) if scope.globals & inlinable.keys() else ()
+    for site in [
+        *facts.scope,
+        *facts.declarations,
+        *job.root.onlookers,
+        *(call for call in calls if getattr(call.func, "id", "") in inlinable),
+    ]:
+        job.touch(site)
+    outer, beyond = Activation(None, None), Unit(scope.parent, None)
+    for variable in scope.parent.variables.values():
+        outer.bindings[variable] = Local(variable.name, beyond, False, variable)
+    job.root.names |= beyond.names
+    cx = Cursor(job, job.root, Activation(scope, outer), 0)
+    # The plain code keeps evaluating the decorators, defaults and annotations.
+    bare = {parameter: ast.arg(parameter.arg, **nodes.place_of(parameter)) for parameter in parameters(node.args)}
+    a = node.args
+    arguments = ast.arguments(
+        [bare[parameter] for parameter in a.posonlyargs],
+        [bare[parameter] for parameter in a.args],
+        a.vararg and bare[a.vararg],
+        [bare[parameter] for parameter in a.kwonlyargs],
+        [None] * len(a.kwonlyargs),
+        a.kwarg and bare[a.kwarg],
+        [],
+    )
+    return units.function(getattr(node, "name", "function"), arguments, units.function_body(cx), cx)

@@ -1,0 +1,1 @@
+"""The pass that turns a generator and its consumer into one loop."""

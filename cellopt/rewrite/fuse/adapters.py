@@ -1,0 +1,92 @@
+"""`map`, `filter` and `enumerate`, as streams."""
+
+import ast
+
+from cellopt import versions
+from cellopt.analysis import arguments
+from cellopt.analysis.scopes import Scope
+from cellopt.ir import nodes
+from cellopt.ir.nodes import Place
+from cellopt.rewrite.closures.local_functions import block_argument
+from cellopt.rewrite.closures.sink import Closure
+from cellopt.rewrite.core.cursor import Cursor
+from cellopt.rewrite.core.job import Local, Sink
+from cellopt.rewrite.fuse.application import Application
+from cellopt.rewrite.lower import guards, inliner
+from cellopt.rewrite.lower.streams import Stream, stream_or_source
+
+
+def inlinable_block(cx: Cursor, node: ast.expr | None, arity: int) -> Closure | None:
+    """A lambda or a local function that a builtin would call with `arity` arguments."""
+    closure = block_argument(cx, node) if node and cx.job.enabled("inline") else None
+    if not closure:
+        return None
+    scope = closure.scope
+    call = ast.Call(ast.Constant(None), [ast.Constant(None) for _ in range(arity)], [])
+    reason = inliner.obstacle(cx, scope, closure.home.activation)
+    if scope.is_generator or scope.is_async or not arguments.match(scope.arguments, call):
+        reason = reason or "it is not a plain function of the arguments that it would get"
+    if not isinstance(scope.node, ast.Lambda) and cx.job.calls.called_parameters(scope):
+        reason = reason or "it calls its argument, which may look at its frame"
+    if reason:
+        cx.job.reasons[scope.node] = reason
+    return None if reason else closure
+
+
+def can_be_called_here(cx: Cursor, node: ast.expr) -> bool:
+    """A builtin's callback that is not inlined gets as deep when a loop calls it."""
+    target = cx.job.calls.target(node, cx.scope)
+    return not versions.CONSTRUCTORS_TAKE_TWO_FRAMES or target is True or isinstance(target, Scope)
+
+
+def is_simple(node: ast.expr) -> bool:
+    """Evaluating it cannot patch a builtin, so a later callee may be checked before it."""
+    return isinstance(node.value if isinstance(node, ast.Attribute) else node, ast.Name | ast.Lambda | ast.Constant)
+
+
+class Adapter(Stream):
+    def __init__(self, home: Cursor, name: str, application: Application, source: Stream) -> None:
+        self.home, self.name, self.application, self.source = home, name, application, source
+        self.copies, self.holds_generator, self.must_exhaust = (
+            source.copies,
+            source.holds_generator,
+            source.must_exhaust,
+        )
+        self.can_remake = source.can_remake and name != "enumerate"
+        self.can_resume = source.can_resume
+
+    def guards(self, cx: Cursor) -> list[ast.expr]:
+        return [guards.is_builtin(cx, self.application.call.func, self.name), *self.source.guards(cx)]
+
+    def open(self, cx: Cursor, now: bool) -> None:
+        self.bindings = self.application.bind(cx, now)
+
+    def drain(self, cx: Cursor, site: Place, sink: Sink) -> None:
+        self.home.decide(self.application.call, "generator", "inline", True, f"`{self.name}` becomes a loop")
+        inliner.run(self.application.enter(cx, self.bindings, site), None, sink=sink)
+
+    def remake(self, cx: Cursor, at: Place, started: bool) -> ast.expr:
+        function = self.bindings[self.application.scope.variables["function"]].read(cx, at)
+        return nodes.call(self.name, [function, self.source.remake(cx, at, started)], at)
+
+    def iterators(self) -> list[Local]:
+        return self.source.iterators()
+
+
+def adapter(cx: Cursor, node: ast.Call) -> Stream | None:
+    name = guards.builtin_name(cx, node.func)
+    if name not in ("map", "filter", "enumerate") or not cx.job.enabled("fuse" if name == "enumerate" else "inline"):
+        return None
+    application = Application(name + "_", node)
+    items, function, start = map(application.argument, ("items", "function", "start"))
+    if not items or function and not is_simple(function) or start and type(getattr(start, "value", None)) is not int:
+        return None
+    source = stream_or_source(cx, items, cx.at(node))
+    application.unmade[items] = source
+    if function and (closure := inlinable_block(cx, function, 1)):
+        application.unmade[function] = closure
+    elif not source.gains or name == "filter" and not isinstance(function, ast.Constant):
+        return None
+    elif name == "map" and function and not can_be_called_here(cx, function):
+        return None
+    return Adapter(cx, name, application, source)

@@ -1,0 +1,117 @@
+"""Inlines the functions of `models`."""
+
+import ast
+import inspect
+from functools import cache
+from typing import Any
+
+from cellopt.analysis import arguments
+from cellopt.analysis.scopes import Scope
+from cellopt.analysis.walk import analyse
+from cellopt.ir import markers, nodes
+from cellopt.ir.nodes import Label, Place
+from cellopt.rewrite.closures.sink import Closure
+from cellopt.rewrite.core.cursor import Absent, Const, Cursor
+from cellopt.rewrite.core.job import Activation, Binding, Local
+from cellopt.rewrite.fuse import models
+from cellopt.rewrite.fuse.stack_collections import hold_on_stack
+from cellopt.rewrite.inline import parameters
+from cellopt.rewrite.lower import guards, inliner
+from cellopt.rewrite.lower.expressions import operands
+from cellopt.rewrite.lower.inliner import Bindings
+from cellopt.rewrite.lower.statements import loop_body
+from cellopt.rewrite.lower.streams import Stream
+
+ADDERS = {"append": markers.APPEND, "add": markers.ADD, "put": markers.PUT}
+
+
+@cache
+def _definitions() -> dict[str, ast.FunctionDef]:
+    return {node.name: node for node in ast.parse(inspect.getsource(models)).body if isinstance(node, ast.FunctionDef)}
+
+
+@cache
+def model(name: str) -> Scope:
+    return analyse(_definitions()[name], name, (), "", string_annotations=True)
+
+
+class Application:
+    """One use of a model. `call` has the arguments, but need not be in the source."""
+
+    def __init__(self, name: str, call: ast.Call, **settings: Any) -> None:
+        self.scope, self.call, self.settings = model(name), call, settings
+        self.traits: set[object] = getattr(getattr(models, name), "traits", set())
+        self.match = arguments.match(self.scope.arguments, call)
+        self.unmade: dict[ast.expr, Stream | Closure] = {}
+
+    def argument(self, name: str) -> ast.expr | None:
+        given = self.match.given.items() if self.match else ()
+        return next((node for parameter, node in given if parameter.arg == name), None)
+
+    def bind(self, cx: Cursor, now: bool = False) -> Bindings:
+        assert self.match
+        bindings, _ = parameters.pass_arguments(cx, self.scope, self.call, self.match, self.unmade, now)
+        for parameter, default in self.match.defaulted.items():
+            variable, at = self.scope.facts.variable[parameter], cx.at(self.call)
+            if parameter.arg[2:] in self.settings:
+                bindings[variable] = Const(nodes.constant(self.settings[parameter.arg[2:]], at))
+            else:
+                absent = nodes.constant(ast.literal_eval(default), at)
+                bindings[variable] = inliner.hold(cx, variable, absent) if variable.reassigned else Absent(absent)
+        return bindings
+
+    def enter(self, cx: Cursor, bindings: Bindings, site: Place) -> Cursor:
+        return inliner.enter(cx, self.scope, Activation(None, None), site, bindings, is_model=True)
+
+
+class _Once(Binding):
+    """An item that is computed where the model uses it."""
+
+    def __init__(self, value: ast.expr) -> None:
+        self.value = value
+
+    def read(self, cx: Cursor, at: Place) -> ast.expr:
+        return cx.opaque(self.value, at)
+
+
+def loop(cx: Cursor, node: ast.For) -> bool:
+    stream = cx.binding(node.iter) if cx.fixed else None
+    if not cx.fixed or not isinstance(stream, Stream):
+        return False
+    site, variable, bindings = cx.fixed, cx.facts.variable[node.target], cx.activation.bindings
+
+    def sink(producer: Cursor, value: ast.expr) -> None:
+        if cx.is_atom(value):
+            bindings[variable] = cx.job.atoms.get(value) or Const(value)
+        elif variable.name == "once":
+            bindings[variable] = _Once(value)
+        else:
+            bindings[variable] = item = producer.temp("item")
+            producer.store(item, value, site)
+        loop_body(cx.following(producer).but(releases_last=True), node.body, Label(), site)
+
+    start, result = len(cx.out) - 1, cx.scope.variables.get("result")
+    stream.drain(cx, site, sink)
+    if result and not result.parameter:
+        hold_on_stack(cx.out, start)
+        if cx.activation.destination and isinstance(collection := bindings[result], Local):
+            cx.activation.destination.collection = collection
+    return True
+
+
+def intrinsic(cx: Cursor, node: ast.Call) -> ast.expr | None:
+    name = getattr(node.func, "id", "") if cx.fixed and node.func not in cx.facts.variable else ""
+    if cx.fixed and name in ADDERS:
+        collection, item = operands(cx, node.args)
+        parts = item.value.elts if name == "put" else [item]  # type: ignore[attr-defined]
+        return nodes.marked(ast.List([collection, *parts], nodes.LOAD, **cx.fixed), ADDERS[name], cx.fixed)
+    if cx.fixed and name == "as_tuple":
+        return nodes.attribute(operands(cx, node.args)[0], markers.TUPLE, cx.fixed)
+    if cx.fixed and name == "empty_set":
+        return nodes.attribute(ast.List([], nodes.LOAD, **cx.fixed), markers.SET, cx.fixed)
+    if not cx.fixed or name != "rest":
+        return None
+    stream = cx.binding(node.args[0])
+    assert isinstance(stream, Stream)
+    plain = guards.fallback(cx).but(out=cx.out, temps=cx.temps)
+    return stream.remake(plain, cx.fixed, started=True)

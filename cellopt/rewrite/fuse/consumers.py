@@ -1,0 +1,138 @@
+"""`fuse`: finds what consumes a stream, and inlines the model of that consumer behind a guard.
+
+any(tag in banned for tag in tags)  ->  if any is ANY:
+                                            for tag in tags:
+                                                if tag in banned: ...
+"""
+
+import ast
+from collections.abc import Sequence
+
+from cellopt.analysis.captures import exact_type
+from cellopt.ir import nodes
+from cellopt.ir.nodes import Place
+from cellopt.rewrite.closures import sort_keys
+from cellopt.rewrite.core.cursor import Cursor
+from cellopt.rewrite.core.destination import Destination
+from cellopt.rewrite.fuse import models
+from cellopt.rewrite.fuse.adapters import inlinable_block
+from cellopt.rewrite.fuse.application import Application
+from cellopt.rewrite.fuse.generators import element_of
+from cellopt.rewrite.lower import guards, inliner
+from cellopt.rewrite.lower.calls import call_place, is_open_coded
+from cellopt.rewrite.lower.expressions import expr
+from cellopt.rewrite.lower.streams import Source, Stream, stream_of
+
+MODELS = {name: name + "_" for name in ("any", "all", "next", "list", "tuple", "set", "dict", "sorted")}
+MODELS |= {"min": "extreme", "max": "extreme"}
+
+
+def _is_pair(node: ast.expr | None) -> bool:
+    return isinstance(node, ast.Tuple) and len(node.elts) == 2 and ast.Starred not in map(type, node.elts)
+
+
+def stream_for(cx: Cursor, application: Application) -> Stream | None:
+    """The stream that the model gets, if the model does with it just what the builtin would."""
+    items, traits = application.argument("items"), application.traits
+    stream = stream_of(cx, items) if items else None
+    if not stream or not items or stream.must_exhaust and models.stops_early in traits:
+        return None
+    if models.takes_pairs in traits and not _is_pair(element_of(stream)):
+        cx.job.reasons[items] = "its items are not written as pairs"
+        return None
+    may_stop = models.raises_stop in traits and not application.argument("default")
+    if may_stop and (cx.handled or not stream.is_generator):
+        cx.job.reasons[items] = "its StopIteration would cost more than fusing saves; give `next` a default"
+        return None
+    application.unmade[items] = stream
+    return stream
+
+
+def consume(
+    cx: Cursor,
+    node: ast.expr,
+    application: Application,
+    tests: list[ast.expr],
+    site: Place,
+    is_discarded: bool = False,
+    alternatives: Sequence[guards.Path] = (),
+) -> ast.expr:
+    def fast(inner: Cursor, destination: Destination) -> None:
+        destination.discards |= is_discarded
+        if models.passes_key_on in application.traits:
+            inner = sort_keys.with_key(inner, application.argument("key"))
+        bindings = application.bind(inner, now=models.hands_over in application.traits)
+        stream.start(inner, site)
+        inliner.run(application.enter(inner, bindings, site), destination)
+
+    [stream] = [unmade for unmade in application.unmade.values() if isinstance(unmade, Stream)]
+    tests, is_bool = tests + stream.guards(cx), models.gives_bool in application.traits
+    return guards.guarded(cx, node, tests, fast, is_bool=is_bool, alternatives=alternatives)
+
+
+def builtin(cx: Cursor, node: ast.Call) -> ast.expr | None:
+    name = guards.builtin_name(cx, node.func)
+    if name not in MODELS or not cx.hoists or not cx.inlines:
+        return None
+    application = Application(MODELS[name], node, smallest=name == "min")
+    items, stream = application.argument("items"), stream_for(cx, application)
+    key = None if models.passes_key_on in application.traits else application.argument("key")
+    if key and items and (closure := inlinable_block(cx, key, 1)):
+        application.unmade[key] = closure
+        stream = application.unmade[items] = stream or Source(items, None)
+    elif key and items and not isinstance(key, ast.Constant):
+        cx.job.reasons[items] = "its key is not inlined, and the builtin calls that faster than a loop would"
+        return None
+    return consume_builtin(cx, node, application, name) if stream else None
+
+
+def consume_builtin(cx: Cursor, node: ast.Call, application: Application, name: str) -> ast.expr:
+    site = cx.at(node.func) if is_open_coded(node) else call_place(cx, node)
+    if isinstance(node.func, ast.Attribute):
+        cx = cx.but(substitutes=cx.substitutes | {node.func: cx.spill(expr(cx, node.func), "callee")})
+    return consume(cx, node, application, [guards.is_builtin(cx, node.func, name)], site)
+
+
+def method(cx: Cursor, node: ast.Call) -> ast.expr | None:
+    """`separator.join(...)`, `items.extend(...)` and `collection.update(...)`."""
+    callee = node.func
+    if not isinstance(callee, ast.Attribute) or callee.attr not in ("join", "extend", "update") or cx.fixed:
+        return None
+    if len(node.args) != 1 or node.keywords or not (stream := stream_of(cx, node.args[0])):
+        return None
+    kind, name = {"join": (str, "join"), "extend": (list, "extend"), "update": (set, "update_set")}[callee.attr]
+    known = exact_type(callee.value, cx.facts)
+    if callee.attr == "update" and _is_pair(element_of(stream)) and known is not set:
+        kind, name = dict, "update_dict"
+    if known not in (kind, None) and (known, kind) != (bytes, str):
+        return None
+    receiver_name = getattr(callee.value, "id", None) or getattr(callee.value, "attr", None)
+    if not known and kind is not str and receiver_name in cx.job.module.other_collections:
+        cx.job.reasons[node.args[0]] = f"`{receiver_name}` is probably no `{kind.__name__}`, so the guard would fail"
+        return None
+    application = Application(name, nodes.rebuilt(node, {}, args=[callee.value, *node.args]))
+    application.unmade[node.args[0]] = stream
+    receiver = cx.spill(expr(cx, callee.value), "receiver")
+    cx = cx.but(substitutes=cx.substitutes | {callee.value: receiver})
+    tests = [] if known else [guards.has_type(receiver, kind.__name__, cx.at(node))]
+    return consume(cx, node, application, tests, call_place(cx, node))
+
+
+def written_as_call(node: ast.expr, *operands: ast.expr) -> ast.Call:
+    return ast.Call(node, list(operands), [], **nodes.place_of(node))
+
+
+def membership(cx: Cursor, node: ast.Compare) -> ast.expr | None:
+    if len(node.ops) > 1 or not isinstance(node.ops[0], ast.In | ast.NotIn) or cx.fixed:
+        return None
+    if isinstance(getattr(cx.facts.parent[node], "op", None), ast.Not):
+        cx.job.reasons[node.comparators[0]] = "where an error in `not x in ...` is shown varies; write `x not in ...`"
+        return None
+    found = isinstance(node.ops[0], ast.In)
+    application = Application(
+        "contains", written_as_call(node, node.left, *node.comparators), found=found, absent=not found
+    )
+    if not stream_for(cx, application):
+        return None
+    cx = cx.but(substitutes=cx.substitutes | {node.left: cx.spill(expr(cx, node.left), "wanted")})
+    return consume(cx, node, application, [], cx.at(node))

@@ -1,0 +1,102 @@
+"""`lift` for a generator expression that stays a generator, and that a builtin runs to its end.
+
+                                      def items(iterator, k):
+sum(x * k for x in xs)         ->         for x in iterator: yield x * k
+                                      sum(items(iter(xs), k))
+
+It needs no closure, and what it holds is rewritten like any other code.
+"""
+
+import ast
+from collections.abc import Callable
+
+from cellopt import versions
+from cellopt.analysis.walk import results
+from cellopt.ir import markers, nodes
+from cellopt.ir.nodes import Place
+from cellopt.rewrite.closures import lift
+from cellopt.rewrite.closures.sink import Closure
+from cellopt.rewrite.core.cursor import Cursor
+from cellopt.rewrite.core.destination import Destination
+from cellopt.rewrite.fuse.comprehensions import holds_rewrite
+from cellopt.rewrite.fuse.generators import Clauses, why_not_fused
+from cellopt.rewrite.lower import guards
+from cellopt.rewrite.lower.calls import written_call
+from cellopt.rewrite.lower.expressions import expr
+from cellopt.rewrite.lower.handlers import covered
+from cellopt.rewrite.lower.streams import Stream, emit_loop, iterator_of
+
+DRAINERS = ("sum", "frozenset", "min", "max", "dict", "bytes", "bytearray")
+
+
+class _Parameter(Stream):
+    """The first iterable, seen from inside. It is opened as often, and in the same frames, as a generator's `.0`."""
+
+    def __init__(self, name: str, iters: int) -> None:
+        self.name, self.iters = name, iters
+
+    def loop(self, cx: Cursor, site: Place, target: ast.expr, body: Callable[[Cursor], object]) -> None:
+        items: ast.expr = nodes.name(self.name, site)
+        if versions.ITERATORS_TAKE_TWO_SLOTS:  # a loop over a real iterator would be slower than one over a list
+            items = nodes.attribute(items, markers.EARLY, site)
+        else:
+            items = nodes.marked(items, markers.ITER if self.iters > 1 else markers.OPENED, site)
+        emit_loop(cx, site, target, items, body)
+
+
+def call(cx: Cursor, node: ast.Call) -> ast.expr | None:
+    name = guards.builtin_name(cx, node.func)
+    path = lifted_call(cx, node, name) if name in DRAINERS else None
+    return path and guards.guarded(cx, node, *path)
+
+
+def lifted_call(cx: Cursor, node: ast.Call, name: str) -> guards.Path | None:
+    """None if nothing would be gained."""
+    items = node.args[0] if len(node.args) == 1 or name == "sum" and node.args else None
+    if not isinstance(items, ast.GeneratorExp) or not cx.job.enabled("lift") or items in cx.job.lessons.kept:
+        return None
+    closure, at = Closure(cx, cx.facts.scope[items], None), cx.at(node)
+    if why_not_fused(cx, items) or not lift.can_be_given_values(closure.scope):
+        return None
+    if not lift.passed(closure) and not holds_rewrite(cx, closure.scope):
+        return None
+    helpers = lift.helpers(closure)
+
+    def fast(inner: Cursor, destination: Destination) -> None:
+        unmade = [helper for helper in helpers if not helper.is_made]
+        given = {node.func: nodes.link(name, at), items: _generator(inner, closure, items)}
+        destination.deliver(inner, written_call(inner.but(substitutes=cx.substitutes | given), node), at)
+        if any(helper.is_made for helper in unmade):
+            cx.job.keep(items, "a function that it calls escapes while the arguments are evaluated")
+
+    return [guards.is_builtin(cx, node.func, name), *(test for each in helpers for test in each.guards(cx, at))], fast
+
+
+def _generator(cx: Cursor, closure: Closure, node: ast.GeneratorExp) -> ast.expr:
+    holder, at = cx.temp("items"), cx.at(node)
+    cx.job.fuel -= closure.scope.size
+    source, name = Clauses.plain_source(cx, node), cx.job.fresh("iterator")
+    assert source.opened_at
+    argument = expr(cx, source.node)
+    if not versions.ITERATORS_TAKE_TWO_SLOTS:
+        argument = iterator_of(argument, source.opened_at)
+
+    def loops(inner: Cursor) -> None:
+        clauses, element = Clauses(inner, node, _Parameter(name, source.iters)), results(node)[0]
+
+        def each(innermost: Cursor, _: Place) -> None:
+            innermost.arrive(element)
+            place = innermost.at(element)
+            innermost.emit(ast.Expr(ast.Yield(expr(innermost, element), **place), **place))
+
+        clauses.loops(inner, each)
+        inner.trail += inner.temps
+
+    def body(inner: Cursor) -> None:
+        covered(inner.but(temps=[], inlining=(*cx.inlining, cx.unit.scope)), loops, inner.at(node))
+
+    lift.emit_function(cx, closure, holder, [name], body)
+    if reason := cx.job.reasons.get(node):
+        cx.decide(node, "generator", "fuse", False, reason)
+    cx.decide(node, "generator", "lift", True, "it gets its captured values as arguments")
+    return nodes.call(holder.read(cx, at), [argument, *lift.extra_arguments(cx, closure, at)], at)

@@ -1,0 +1,1 @@
+"""The pass that replaces a call by the body of its function."""

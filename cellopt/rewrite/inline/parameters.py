@@ -1,0 +1,70 @@
+"""Evaluates the arguments of an inlined call, and binds its parameters."""
+
+import ast
+from collections.abc import Mapping
+
+from cellopt.analysis import arguments
+from cellopt.analysis.scopes import Scope
+from cellopt.rewrite.closures.local_functions import block_argument, is_inert, open_block
+from cellopt.rewrite.closures.sink import Closure
+from cellopt.rewrite.core.cursor import Cursor
+from cellopt.rewrite.core.job import Local
+from cellopt.rewrite.lower.expressions import expr
+from cellopt.rewrite.lower.inliner import Bindings, hold
+from cellopt.rewrite.lower.streams import Stream
+
+Unmade = Mapping[ast.expr, Stream | Closure]  # arguments that need not become objects
+
+
+def blocks(cx: Cursor, scope: Scope, match: arguments.Match) -> dict[ast.expr, Closure]:
+    """The lambdas and local functions that are given to parameters which `scope` calls."""
+    called = cx.job.calls.called_parameters(scope)
+    found = {}
+    for parameter, node in match.given.items():
+        variable = scope.facts.variable[parameter]
+        if variable in called and variable not in cx.job.lessons.cells and (closure := block_argument(cx, node)):
+            found[node] = closure
+    return found
+
+
+def evaluate_first(cx: Cursor, call: ast.Call, names: Mapping[ast.expr, str], unmade: Unmade) -> Cursor:
+    """Evaluate the arguments before a guard, since that could patch the callee. The cursor has their values."""
+    written = [node for node in arguments.operands(call) if node not in unmade]
+    while written and is_inert(cx, written[-1]):
+        written.pop()
+    values = dict(cx.substitutes)
+    if written and isinstance(call.func, ast.Name) and call.func not in cx.facts.variable:
+        values[call.func] = cx.spill(expr(cx, call.func), call.func.id)
+    for node in written:
+        values[node] = _carried(cx, node, names.get(node, "argument"))
+    return cx.but(substitutes=values) if written else cx
+
+
+def _carried(cx: Cursor, node: ast.expr, hint: str) -> ast.expr:
+    start = len(cx.temps)
+    value = cx.spill(expr(cx, node), hint)
+    carrier = cx.job.atoms.get(value)
+    if isinstance(carrier, Local) and carrier in cx.temps[start:] and not carrier.variable and not carrier.keeper:
+        cx.job.carriers[value] = carrier
+    return value
+
+
+def pass_arguments(
+    cx: Cursor, scope: Scope, call: ast.Call, match: arguments.Match, unmade: Unmade, now: bool = False
+) -> tuple[Bindings, dict[ast.expr, ast.expr]]:
+    """The parameters that were given arguments, and the values of those for `*args` and `**kwargs`."""
+    parameter_of = {node: scope.facts.variable[parameter] for parameter, node in match.given.items()}
+    written = arguments.operands(call)
+    bindings: Bindings = {}
+    extra = {}
+    for index, node in enumerate(written):
+        if node not in parameter_of:
+            extra[node] = _carried(cx, node, "argument")
+            continue
+        variable, stand_in = parameter_of[node], unmade.get(node)
+        if isinstance(stand_in, Stream):
+            stand_in.open(cx, now or not all(is_inert(cx, later) for later in written[index + 1 :]))
+        elif stand_in:
+            open_block(cx, stand_in, node)
+        bindings[variable] = stand_in or hold(cx, variable, _carried(cx, node, variable.name))
+    return bindings, extra

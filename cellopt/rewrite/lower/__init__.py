@@ -1,0 +1,1 @@
+"""Python as written, guards, streams and the inliner. There is no pass here."""

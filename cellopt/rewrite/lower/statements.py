@@ -1,0 +1,343 @@
+"""Lowers statements, and releases each one's temporaries when CPython would have released their values."""
+
+import ast
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import groupby
+from typing import Any
+
+from cellopt.analysis.handlers import swallows
+from cellopt.ir import nodes
+from cellopt.ir.nodes import Block, Exit, Label, Place
+from cellopt.rewrite.core.cursor import Cursor
+from cellopt.rewrite.core.destination import DELIVERED
+from cellopt.rewrite.lower.conditions import known, place_after, test
+from cellopt.rewrite.lower.expressions import copied, expr, handed_over, is_untouched, operands, stored_name
+from cellopt.rewrite.lower.handlers import covered, emit_handling, swallowing, watched
+
+
+def block(cx: Cursor, statements: Sequence[ast.stmt]) -> list[ast.stmt]:
+    """Handlers are shared, but keep clear of code that has no need of them, since they slow its exceptions."""
+    for is_run, group in groupby(statements, lambda node: cx.is_exposed and _can_share_handler(cx, node)):
+        if is_run:
+            run = list(group)
+            covered(cx, partial(block, statements=run), cx.at(run[0]))
+            continue
+        for node in group:
+            if cx.is_exposed and not is_untouched(cx, node) and not _covers_itself(cx, node):
+                covered(cx, partial(statement, node=node), cx.at(node))
+            else:
+                statement(cx, node)
+    return cx.out
+
+
+def _can_share_handler(cx: Cursor, node: ast.stmt) -> bool:
+    return not (is_untouched(cx, node) or _covers_itself(cx, node) or node in cx.facts.leaving)
+
+
+def _covers_itself(cx: Cursor, node: ast.stmt) -> bool:
+    match node:
+        case ast.If(header) | ast.While(header):
+            return is_untouched(cx, header) or node in cx.facts.leaving
+        case ast.For(_, header) | ast.AsyncFor(_, header) | ast.Match(header):
+            return is_untouched(cx, header)
+        case ast.With(items) | ast.AsyncWith(items):
+            return is_untouched(cx, items[0].context_expr)
+        case ast.Expr(ast.Yield() | ast.YieldFrom()):
+            return not cx.protected
+        case ast.Try() | ast.TryStar():  # one that swallows sees errors as they are, and is covered from outside
+            return bool(node.finalbody) or node in cx.facts.suspending or not swallows(node, cx.facts)
+    return False
+
+
+def _header(cx: Cursor, node: ast.expr, at: Place) -> ast.expr:
+    """The condition of a statement whose body is not inside the condition's handler."""
+    if not cx.is_exposed:
+        return test(cx, node, at)
+    found = []
+
+    def fill(outer: Cursor) -> None:
+        inner, frames = outer.but(temps=[]), len(cx.unit.frames)
+        condition = test(inner, node, at)
+        if (inner.out or len(cx.unit.frames) > frames) and not cx.is_flag(condition):
+            condition = inner.store(cx.flag(), nodes.truth(condition, at), at)
+        inner.settle(outer, at)
+        found.append(condition)
+
+    covered(cx, fill, at)
+    return found[0]
+
+
+def statement(outer: Cursor, node: ast.stmt) -> None:
+    if is_untouched(outer, node) and node not in outer.facts.jumping:
+        outer.emit(node)
+        return
+    outer.arrive(node)
+    if node in outer.unit.onlookers:
+        outer.emit(outer.unit.onlookers[node])
+        outer = outer.but(hoists=False, inlines=False)
+    taken, lasting = len(outer.unit.pool.taken), len(outer.activation.temps)
+    cx = outer if outer.fixed else outer.but(temps=[], releases_last=False)  # a builtin's caller releases for it
+    if not any(rule(cx, node) for rule in cx.job.rules.statements.get(type(node), ())):
+        LOWERINGS.get(type(node), _simple)(cx, node)
+    if not outer.fixed:
+        cx.trail += cx.temps
+        if cx.activation.sink and node in cx.facts.suspending:  # its consumer may never let it end
+            cx.activation.temps += cx.temps
+        if not isinstance(node, HEADED):
+            cx.release(cx.at(node))
+    if not cx.activation.inlined:
+        cx.unit.pool.give_back(taken, {local.name for local in cx.activation.temps[lasting:]})
+
+
+def after_header(cx: Cursor, at: Place) -> Cursor:
+    """A branch of a compound statement, by which its header's temporaries are gone."""
+    inner = cx.branch()
+    if not cx.fixed and cx.temps:
+        inner.emit(cx.releases([local for local in cx.temps if not local.lasting], at))
+    return inner
+
+
+def _simple(cx: Cursor, node: ast.stmt) -> None:
+    cx.emit(copied(cx, node) if node._fields else type(node)(**cx.at(node)))
+
+
+def _kept(cx: Cursor, node: ast.stmt) -> None:
+    cx.emit(node)
+
+
+def _expression(cx: Cursor, node: ast.Expr) -> None:
+    value = expr(cx, node.value)
+    if not cx.is_atom(value):
+        cx.emit(ast.Expr(value, **cx.at(node)))
+
+
+def _assign(cx: Cursor, node: ast.Assign) -> None:
+    value = expr(cx, node.value)
+    if value is not DELIVERED:
+        is_computed = len(node.targets) == 1 and isinstance(node.targets[0], ast.Subscript | ast.Attribute)
+        value, *targets = operands(cx, node.targets, [value]) if is_computed else [value, *copied(cx, node.targets)]
+        cx.emit(ast.Assign(targets, value, **cx.at(node)))
+
+
+def _annotated(cx: Cursor, node: ast.AnnAssign) -> None:
+    if cx.activation.inlined and not node.value and isinstance(node.target, ast.Name):
+        return
+    value = node.value and expr(cx, node.value)
+    target = copied(cx, node.target)
+    if not cx.activation.inlined and isinstance(target, type(node.target)):
+        cx.emit(ast.AnnAssign(target, node.annotation, value, node.simple, **cx.at(node)))
+    elif value:
+        cx.emit(ast.Assign([target], value, **cx.at(node)))
+    elif not isinstance(target, ast.Name):
+        cx.emit(ast.AnnAssign(target, nodes.constant(None, cx.at(node)), None, 0, **cx.at(node)))
+
+
+def _augmented(cx: Cursor, node: ast.AugAssign) -> None:
+    at, later = cx.at(node), cx.branch()
+    target: Any = expr(cx, node.target)
+    value = expr(later, node.value)
+    variable = cx.facts.variable.get(node.target)
+    if not later.out or variable and variable.steady and variable.scope is cx.scope and cx.is_bound(variable):
+        cx.out += later.out
+        cx.emit(ast.AugAssign(target, node.op, value, **at))
+        return
+    for field in ("value", "slice"):
+        if hasattr(target, field):
+            target = nodes.rebuilt(target, {}, **{field: cx.spill(getattr(target, field))})
+    total = cx.temp("total", steady=False)
+    cx.store(total, nodes.rebuilt(target, {}, ctx=nodes.LOAD), at)
+    cx.out += later.out
+    cx.emit(ast.AugAssign(ast.Name(total.name, nodes.STORE, **at), node.op, value, **at))
+    cx.emit(ast.Assign([target], total.read(cx, at), **at))
+
+
+def _return(cx: Cursor, node: ast.Return) -> None:
+    cx = cx if cx.activation.inlined or cx.protected else cx.but(releases_last=True)
+    leave(cx, expr(cx, node.value) if node.value else nodes.constant(None, cx.at(node)), cx.at(node), bool(node.value))
+
+
+def leave(cx: Cursor, value: ast.expr, at: Place, has_value: bool = True) -> None:
+    activation = cx.activation
+    if not activation.inlined:
+        if cx.protected and cx.temps:  # more code may run before the frame goes
+            value = cx.spill(value, "result")
+            cx.emit(cx.releases([local for local in cx.temps if local is not cx.job.atoms.get(value)], at))
+            value = handed_over(cx, value, cx.temps)
+        cx.emit(ast.Return(value if has_value else None, **at))
+        return
+    if activation.destination and value is not DELIVERED:
+        activation.destination.deliver(cx, value, at)
+    if cx.temps is not activation.temps:
+        cx.release(at)
+    cx.emit(Exit(activation.end, at))
+
+
+def _raise(cx: Cursor, node: ast.Raise) -> None:
+    values = operands(cx, [part for part in (node.exc, node.cause) if part])
+    cx.emit(ast.Raise(*values, **cx.at(node)))
+
+
+def _assert(cx: Cursor, node: ast.Assert) -> None:
+    at, inner = cx.at(node), cx.branch()
+    condition, failed_at = test(inner, node.test, at), at
+    if inner.out:  # a failure takes its position from the test as written
+        condition = inner.store(cx.flag(), nodes.truth(condition, at), cx.at(node.test))
+        failed_at = place_after(cx, node.test, at)
+    checked = ast.Assert(condition, copied(cx, node.msg), **failed_at)
+    cx.emit(nodes.when(nodes.name("__debug__", at), [*inner.out, checked], [], at) if inner.out else checked)
+
+
+def _jump(cx: Cursor, node: ast.Break | ast.Continue) -> None:
+    assert cx.jumps
+    cx.emit(Exit(cx.jumps[isinstance(node, ast.Continue)], cx.at(node)))
+
+
+def _if(cx: Cursor, node: ast.If) -> None:
+    at = cx.at(node)
+    if (outcome := known(cx, node.test)) is not None:
+        block(cx, node.body if outcome else node.orelse)
+        return
+    condition = _header(cx, node.test, at)
+    taken, other = after_header(cx, at), after_header(cx, at)
+    cx.emit(nodes.when(condition, block(taken, node.body), block(other, node.orelse), at))
+
+
+def loop_body(cx: Cursor, statements: list[ast.stmt], end: Label, at: Place) -> None:
+    again = Label()
+    cx.emit(Block(again, block(cx.but(out=[], jumps=(end, again)), statements), at))
+
+
+def in_loop(cx: Cursor) -> Cursor:
+    return cx.but(out=[], loops=(*cx.loops, object()))
+
+
+def _while(cx: Cursor, node: ast.While) -> None:
+    at, end, header = cx.at(node), Label(), in_loop(cx)
+    header.arrive(node.test)
+    condition = _header(header, node.test, at)
+    body, orelse = after_header(header, at), after_header(cx, at)
+    loop_body(body, node.body, end, at)
+    block(orelse, node.orelse)
+    if not header.out:
+        cx.emit(Block(end, [ast.While(condition, body.out, orelse.out, **at)], at))
+        return
+    done = Label()
+    steps = [*header.out, nodes.when(condition, body.out, [Exit(done, at)], at)]
+    cx.emit(Block(end, [Block(done, [ast.While(nodes.constant(True, at), steps, [], **at)], at), *orelse.out], at))
+
+
+def _for(cx: Cursor, node: ast.For | ast.AsyncFor) -> None:
+    plain_loop(cx, node, expr(cx, node.iter))
+
+
+def plain_loop(cx: Cursor, node: ast.For | ast.AsyncFor, items: ast.expr) -> None:
+    at, end = cx.at(node), Label()
+    if len(cx.temps) > 1 and not cx.fixed:
+        # What has to be released in the loop is released each time round, so leave only one thing.
+        others = list(cx.temps)
+        del cx.temps[:]
+        items = cx.store(cx.temp("items"), items, nodes.place_of(items))
+        cx.emit(cx.releases(others, at))
+        cx.trail += others
+    body, orelse = after_header(in_loop(cx), at), after_header(cx, at)
+    target = copied(cx, node.target)
+    loop_body(body, node.body, end, at)
+    cx.emit(Block(end, [type(node)(target, items, body.out, block(orelse, node.orelse), **at)], at))
+
+
+def _with(cx: Cursor, node: ast.With | ast.AsyncWith) -> None:
+    at = cx.at(node)
+
+    def manage(outer: Cursor, items: list[ast.withitem]) -> None:
+        manager = expr(outer, items[0].context_expr)
+        entered = ast.withitem(manager, copied(outer, items[0].optional_vars))
+        released = after_header(outer, at).out
+
+        def inside(inner: Cursor) -> None:
+            if items[1:]:
+                manage(inner.in_place(), items[1:])
+            else:
+                block(inner.but(hoists=cx.hoists), node.body)
+
+        outer.emit(type(node)([entered], released + watched(outer, inside, at), **at))
+
+    emit_handling(cx, lambda outer: manage(outer, node.items), at)
+
+
+def _clause(cx: Cursor, node: ast.expr | None) -> ast.expr | None:
+    """The type of a handler or the guard of a case, which the block written before it does not lead to."""
+    if node:
+        cx.arrive(node)
+    return copied(cx, node)
+
+
+def _try(cx: Cursor, node: ast.Try | ast.TryStar) -> None:
+    at = cx.at(node)
+
+    is_swallowed = not cx.fixed and not cx.is_exposed and not node.finalbody and swallows(node, cx.facts)
+
+    def catching(outer: Cursor) -> None:
+        if not node.handlers:
+            block(outer, node.body)
+            return
+        frames = len(cx.unit.frames)
+        body = watched(
+            outer, lambda inner: block(inner.but(expects_errors=not is_swallowed), node.body), at, is_swallowed
+        )
+        inside, has_entries = outer.but(handled=True, protected=True), cx.frame or len(cx.unit.frames) > frames
+        orelse = block(inside.branch(), node.orelse)
+        handlers = [
+            ast.ExceptHandler(
+                _clause(inside, handler.type),
+                handler.name and stored_name(cx, handler, handler.name),
+                block(inside.but(out=[swallowing(cx, at)] if is_swallowed and has_entries else []), handler.body),
+                **cx.at(handler),
+            )
+            for handler in node.handlers
+        ]
+        outer.emit(type(node)(body, handlers, orelse, [], **at))
+
+    def finishing(outer: Cursor) -> None:
+        body = watched(outer, catching, at)
+        outer.emit(ast.Try(body, [], [], block(outer.but(out=[], handled=True, protected=True), node.finalbody), **at))
+
+    emit_handling(cx, finishing if node.finalbody else catching, at)
+
+
+def _match(cx: Cursor, node: ast.Match) -> None:
+    subject, at = expr(cx, node.subject), cx.at(node)
+    cases = [
+        ast.match_case(copied(cx, case.pattern), _clause(cx, case.guard), block(after_header(cx, at), case.body))
+        for case in node.cases
+    ]
+    cx.emit(ast.Match(subject, cases, **cx.at(node)))
+
+
+HEADED = (ast.If, ast.While, ast.For, ast.AsyncFor, ast.With, ast.AsyncWith, ast.Return, ast.Raise)
+LOWERINGS: dict[type, Callable[[Cursor, Any], None]] = {
+    ast.Expr: _expression,
+    ast.Assign: _assign,
+    ast.AnnAssign: _annotated,
+    ast.AugAssign: _augmented,
+    ast.Return: _return,
+    ast.Raise: _raise,
+    ast.Assert: _assert,
+    ast.Break: _jump,
+    ast.Continue: _jump,
+    ast.If: _if,
+    ast.While: _while,
+    ast.For: _for,
+    ast.AsyncFor: _for,
+    ast.With: _with,
+    ast.AsyncWith: _with,
+    ast.Try: _try,
+    ast.TryStar: _try,
+    ast.Match: _match,
+    ast.Global: lambda cx, node: None,  # declared again at the top
+    ast.Nonlocal: lambda cx, node: None,
+    ast.ClassDef: _kept,
+    ast.FunctionDef: _kept,  # a generic one; the others have a rule
+    ast.AsyncFunctionDef: _kept,
+    getattr(ast, "TypeAlias", ast.ClassDef): _kept,
+}

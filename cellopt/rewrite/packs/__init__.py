@@ -1,0 +1,1 @@
+"""Passes for `*args`, `**kwargs`, and lists and dicts that act as variables."""
