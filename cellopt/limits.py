@@ -10,7 +10,7 @@ LOCAL_FUNCTIONS = 100  # in one outermost function; past that, all of them are m
 LIFTED_VALUES = 16
 INLINE_DEPTH = 12
 GROWTH_NODES, GROWTH_FACTOR = 1_500, 2  # what inlining may add: a fixed part, and a multiple of the function
-ROUNDS = 8  # attempts at one function, each with fewer hopes than the last
+ROUNDS = 8  # attempts at one function; each keeps as written what the one before could not rewrite
 
 
 class Declined(Exception):

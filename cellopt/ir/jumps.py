@@ -1,14 +1,14 @@
-"""Turns `Block` and `Exit` into loops, `break` and `continue`, with a flag only where nothing else will do."""
+"""Turns `Labelled` and `Exit` into loops, `break` and `continue`, with a flag only where nothing else will do."""
 
 import ast
 from collections.abc import Callable
 from typing import Any
 
 from cellopt.ir import nodes
-from cellopt.ir.nodes import Block, Exit, Label, Place, Quiet
+from cellopt.ir.nodes import Exit, Label, Labelled, Place, Unobservable
 
 LOOPS = (ast.For, ast.AsyncFor, ast.While)
-COMPOUND = (*LOOPS, ast.If, ast.With, ast.AsyncWith, ast.Try, ast.TryStar, ast.Match, Block, Quiet)
+COMPOUND = (*LOOPS, ast.If, ast.With, ast.AsyncWith, ast.Try, ast.TryStar, ast.Match, Labelled, Unobservable)
 Statements = list[ast.stmt]
 
 
@@ -20,7 +20,7 @@ class _Loop:
 
 def resolve(statements: Statements, fresh: Callable[[str], str], written: Callable[[ast.AST], bool]) -> Statements:
     """`written` tells the statements that were taken over unchanged, which hold none of ours."""
-    return _Resolver(fresh, written).block(statements, set(), None)
+    return _Resolver(fresh, written).suite(statements, set(), None)
 
 
 def parts(node: ast.stmt) -> list[Any]:
@@ -78,16 +78,16 @@ class _Resolver:
             return all(self.straighten(label, body) for body in bodies(node))
         return True
 
-    def block(self, statements: Statements, fall: set[Label], loop: _Loop | None) -> Statements:
+    def suite(self, statements: Statements, fall: set[Label], loop: _Loop | None) -> Statements:
         """`fall` holds the labels that are reached by running off the end."""
         out: Statements = []
         for node in statements:
             after = fall if node is statements[-1] else set()
             if isinstance(node, Exit):
                 return out + self.jump(node.label, fall, loop, node.at)
-            if not self.is_ours(node) or isinstance(node, Quiet):
+            if not self.is_ours(node) or isinstance(node, Unobservable):
                 out.append(node)
-            elif isinstance(node, Block):
+            elif isinstance(node, Labelled):
                 out += self.labelled(node, after, loop)
             elif isinstance(node, LOOPS):
                 out += self.loop(node, after, loop)
@@ -98,14 +98,14 @@ class _Resolver:
                         or isinstance(node, ast.Try | ast.TryStar)
                         and (body is node.body and bool(node.orelse))
                     )
-                    body[:] = self.block(body, set() if is_early else after, loop)
+                    body[:] = self.suite(body, set() if is_early else after, loop)
                 out.append(node)
         return out
 
-    def labelled(self, node: Block, after: set[Label], loop: _Loop | None) -> Statements:
+    def labelled(self, node: Labelled, after: set[Label], loop: _Loop | None) -> Statements:
         if loop and after is loop.continues or self.straighten(node.label, node.body):
             after.add(node.label)
-            return self.block(node.body, after, loop)
+            return self.suite(node.body, after, loop)
         after.add(node.label)
         once = ast.While(nodes.constant(True, node.at), [*node.body, Exit(node.label, node.at)], [], **node.at)
         return self.loop(once, after, loop)
@@ -116,14 +116,14 @@ class _Resolver:
         assert loop
         if label in loop.continues:
             return [ast.Continue(**at)]
-        room = Quiet([])
+        room = Unobservable([])
         loop.breaks.append((label, room.body, at))
         return [room, ast.Break(**at)]
 
     def loop(self, node: ast.For | ast.AsyncFor | ast.While, after: set[Label], outer: _Loop | None) -> Statements:
         own, at = _Loop(), nodes.place_of(node)
-        node.body = self.block(node.body, own.continues, own)
-        node.orelse = self.block(node.orelse, after, outer)
+        node.body = self.suite(node.body, own.continues, own)
+        node.orelse = self.suite(node.orelse, after, outer)
         further = list(dict.fromkeys(label for label, _, _ in own.breaks if label not in after))
         if not further:
             return [node]

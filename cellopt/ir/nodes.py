@@ -10,10 +10,10 @@ LOAD, STORE = ast.Load(), ast.Store()
 
 
 class Label:
-    """The end of a `Block`."""
+    """The end of a `Labelled`."""
 
 
-class Block(ast.stmt):
+class Labelled(ast.stmt):
     _fields = ("body",)
 
     def __init__(self, label: Label, body: list[ast.stmt], at: Place) -> None:
@@ -25,7 +25,7 @@ class Exit(ast.stmt):
         self.label, self.at = label, at
 
 
-class Quiet(ast.stmt):
+class Unobservable(ast.stmt):
     """Statements that nothing can observe, so operands need not be saved across them. May be filled in later."""
 
     _fields = ("body",)
@@ -54,7 +54,7 @@ def constant(value: Any, at: Place) -> ast.Constant:
 
 
 def abandoned(at: Place) -> ast.Constant:
-    """Stands for anything, in an attempt that a new lesson has made void."""
+    """Stands for anything, in an attempt that is going to be thrown away."""
     return constant(None, at)
 
 

@@ -8,22 +8,19 @@ from cellopt.analysis.scopes import Function, Scope, parameters
 from cellopt.ir import nodes
 from cellopt.rewrite.closures import units
 from cellopt.rewrite.core.cursor import Cursor
-from cellopt.rewrite.core.job import Activation, Job, Lessons, Local, Shared, Unit
+from cellopt.rewrite.core.job import Activation, Constraints, Job, Local, Shared, Unit
 
 
 def rewrite(shared: Shared, function: Definition) -> tuple[Job, ast.stmt]:
-    lessons, scope = Lessons(), function.scope
+    constraints, scope = Constraints(), function.scope
     onlookers = shared.exclusions.readers.onlooking_statements(function) or set()
     functions = sum(isinstance(inner.node, ast.stmt) for inner in scope.descendants())
     for attempt in range(2 * limits.ROUNDS):
-        lessons.hopeful = attempt < limits.ROUNDS and functions <= limits.LOCAL_FUNCTIONS
-        known = lessons.count()
-        job = Job(shared, function, scope, lessons)
-        job.root.onlookers = {statement: nodes.Quiet([]) for statement in onlookers}
+        constraints.may_replace_variables = attempt < limits.ROUNDS and functions <= limits.LOCAL_FUNCTIONS
+        job = Job(shared, function, scope, constraints)
+        job.root.onlookers = {statement: nodes.Unobservable([]) for statement in onlookers}
         tree = _attempt(job, scope)
-        if lessons.count() == known + job.foreseen:
-            if job.is_void:
-                break
+        if not job.needs_retry:
             return job, tree
     raise limits.Declined("its closures depend on each other in too many ways")
 
@@ -39,7 +36,7 @@ def _attempt(job: Job, scope: Scope) -> ast.stmt:
         *job.root.onlookers,
         *(call for call in calls if getattr(call.func, "id", "") in inlinable),
     ]:
-        job.touch(site)
+        job.mark_dirty(site)
     outer, beyond = Activation(None, None), Unit(scope.parent, None)
     for variable in scope.parent.variables.values():
         outer.bindings[variable] = Local(variable.name, beyond, False, variable)

@@ -8,37 +8,38 @@ import ast
 from cellopt.analysis.captures import entry_point, in_loop_since, is_cold
 from cellopt.analysis.scopes import Scope, Variable
 from cellopt.ir import markers, nodes
-from cellopt.ir.nodes import Quiet
+from cellopt.ir.nodes import Unobservable
 from cellopt.rewrite.closures.constants import constant_for
 from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.core.job import Binding, Local
 
 
-def captured(cx: Cursor, closure: Scope, variable: Variable, frozen: bool) -> Binding:
+def captured(cx: Cursor, closure: Scope, variable: Variable, keeps_bytecode: bool) -> Binding:
     """What `variable` is inside `closure`, which is about to be made."""
-    if not frozen and not cx.frozen and (constant := constant_for(cx, closure, variable)):
+    if not keeps_bytecode and not cx.keeps_bytecode and (constant := constant_for(cx, closure, variable)):
         return constant
     binding, job = cx.lookup(variable), cx.job
     is_final = cx.is_final(variable)
     if isinstance(binding, Local) and binding.lent_to and not (cx.is_fallback and is_final):
-        job.keep(binding.lent_to, f"a closure inside it captures `{variable.name}`")
+        job.materialize(binding.lent_to, f"a closure inside it captures `{variable.name}`")
     if isinstance(binding, Local) and binding.variable is variable:
-        can_copy = is_final and cx.hoists and binding.unit is cx.unit and not variable.pinned
+        can_copy = is_final and cx.can_emit_statements and binding.unit is cx.unit and not variable.pinned
         wants_copy = cx.is_fallback or _is_cold(cx, variable)
-        if not _claim(cx, closure, variable, can_copy and wants_copy and variable not in job.lessons.cells):
+        if not _claim(
+            cx, closure, variable, can_copy and wants_copy and variable not in job.constraints.needs_own_cell
+        ):
             if binding.temporary and binding.unit is cx.unit:
                 cx.unit.deferred_cells.add(binding.name)
             return _seen_from_inside(binding, is_final)
         if not cx.is_fallback:
             cx.decide(closure.node, "closure", "sink", True, "its cells are made only on the path that needs them")
-    elif not (cx.hoists and is_final and _claim(cx, closure, variable, True)):
-        job.lessons.cells.add(variable)
-        job.is_void = True
+    elif not (cx.can_emit_statements and is_final and _claim(cx, closure, variable, True)):
+        job.require(job.constraints.needs_own_cell, variable)
     at = cx.at(closure.node)
     value = binding.read(cx, at)
     cell = cx.temp(variable.name, variable=variable, is_cell=True)
     cx.unit.deferred_cells.add(cell.name)
-    cx.emit(Quiet([ast.Assign([cell.target(at)], nodes.attribute(value, markers.CELL, at), **at)]))
+    cx.emit(Unobservable([ast.Assign([cell.target(at)], nodes.attribute(value, markers.CELL, at), **at)]))
     return _seen_from_inside(cell, True)
 
 
@@ -50,7 +51,7 @@ def _seen_from_inside(local: Local, is_final: bool) -> Local:
 
 def _is_cold(cx: Cursor, variable: Variable) -> bool:
     owner = cx.activation.owner(variable)
-    if not (cx.job.enabled("sink") and cx.inlines and owner.scope and owner.point) or cx.job.module.writes_cells:
+    if not (cx.job.enabled("sink") and cx.may_rewrite and owner.scope and owner.point) or cx.job.module.writes_cells:
         return False
     return is_cold(owner.scope, entry_point(owner.scope), owner.point)
 
@@ -67,7 +68,8 @@ def _claim(cx: Cursor, closure: Scope, variable: Variable, wants_own: bool) -> b
     if wants_own and users.keys() - {closure}:
         wants_own = False
     if any(has_own for user, has_own in users.items() if user is not closure or not wants_own):
-        cx.job.lessons.cells.add(variable)
+        if variable not in cx.job.constraints.needs_own_cell:
+            cx.job.require(cx.job.constraints.needs_own_cell, variable)
     if len(users) < 2:  # two are enough to know
         users[closure] = wants_own
     return wants_own

@@ -25,7 +25,7 @@ def constant_for(cx: Cursor, closure: Scope, variable: Variable) -> Const | None
     binding, value = cx.lookup(variable), definition(variable)
     if isinstance(binding, Const) and binding.everywhere:
         return binding
-    if variable in cx.job.lessons.cells:
+    if variable in cx.job.constraints.needs_own_cell:
         return None
     if (
         not cx.job.enabled("constants")

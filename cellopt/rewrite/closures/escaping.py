@@ -12,7 +12,11 @@ from cellopt.rewrite.core.job import Binding, Local, Unit
 def add_default(cx: Cursor, unit: Unit, variable: Variable, arguments: ast.arguments) -> Binding | None:
     """`lambda x: x + n` becomes `lambda x, n=n: x + n`."""
     job, binding = cx.job, cx.lookup(variable)
-    if not (job.rewrites_signatures and job.enabled("defaults") and cx.inlines) or arguments.vararg or arguments.kwarg:
+    if (
+        not (job.rewrites_signatures and job.enabled("defaults") and cx.may_rewrite)
+        or arguments.vararg
+        or arguments.kwarg
+    ):
         return None
     if variable.pinned or not isinstance(binding, Local | Const) or not cx.is_final(variable):
         return None
@@ -31,7 +35,7 @@ def add_default(cx: Cursor, unit: Unit, variable: Variable, arguments: ast.argum
 
 def _can_share(cx: Cursor, inner: Cursor, made: Function) -> bool:
     job, arguments = cx.job, made.args
-    if not (job.rewrites_signatures and job.enabled("lift") and inner.inlines) or inner.scope.decorators:
+    if not (job.rewrites_signatures and job.enabled("lift") and inner.may_rewrite) or inner.scope.decorators:
         return False
     evaluated = [*arguments.defaults, *arguments.kw_defaults]
     assert inner.activation.outer
@@ -53,7 +57,7 @@ def lambda_made_once(cx: Cursor, inner: Cursor, made: ast.Lambda) -> ast.expr:
     if not _can_share(cx, inner, made):
         return made
     at, local = nodes.place_of(made), cx.temp("lambda")
-    cx.emit(nodes.Quiet(_shared(cx, inner, local.name, ast.Assign([local.target(at)], made, **at))))
+    cx.emit(nodes.Unobservable(_shared(cx, inner, local.name, ast.Assign([local.target(at)], made, **at))))
     return local.read(cx, at)
 
 

@@ -14,16 +14,16 @@ from cellopt.analysis import arguments
 from cellopt.analysis.captures import definition, entry_point, in_loop_since, is_rebound_after_capture
 from cellopt.analysis.scopes import Function, Scope, Variable, has_docstring
 from cellopt.ir import nodes
-from cellopt.ir.nodes import Block, Place
+from cellopt.ir.nodes import Labelled, Place
 from cellopt.rewrite.closures import making, units
 from cellopt.rewrite.closures.cells import captured
-from cellopt.rewrite.closures.sink import Closure
+from cellopt.rewrite.closures.sink import LocalFunction
 from cellopt.rewrite.core.cursor import Const, Cursor
 from cellopt.rewrite.core.destination import Destination
 from cellopt.rewrite.core.job import Activation, Binding, Local
 from cellopt.rewrite.lower.expressions import operands
 from cellopt.rewrite.lower.guards import guarded
-from cellopt.rewrite.lower.inliner import Bindings, enter, quietly
+from cellopt.rewrite.lower.inliner import Bindings, enter, unobservably
 from cellopt.rewrite.lower.statements import statement
 
 SIMPLE = (
@@ -74,41 +74,45 @@ def can_be_given_values(scope: Scope) -> bool:
     return is_plain and all(variable.name != "__class__" for variable in scope.free)
 
 
-def reach(closure: Closure) -> list[Variable]:
+def reach(closure: LocalFunction) -> list[Variable]:
     """The outer variables that it uses, itself or through the local functions that it calls."""
     if closure.reached is None:
         found, closure.reached = set(closure.scope.free), list(closure.scope.free)
         for variable in closure.reached:
             binding = closure.home.lookup(variable)
-            if isinstance(binding, Closure) and binding.variable is variable:
+            if isinstance(binding, LocalFunction) and binding.variable is variable:
                 closure.reached += [further for further in binding.scope.free if further not in found]
                 found.update(binding.scope.free)
     return closure.reached
 
 
-def helpers(closure: Closure) -> list[Closure]:
+def helpers(closure: LocalFunction) -> list[LocalFunction]:
     """The local functions among what it reaches."""
     bindings = ((variable, closure.home.lookup(variable)) for variable in reach(closure))
-    return [binding for variable, binding in bindings if isinstance(binding, Closure) and binding.variable is variable]
+    return [
+        binding for variable, binding in bindings if isinstance(binding, LocalFunction) and binding.variable is variable
+    ]
 
 
-def passed(closure: Closure) -> list[tuple[Variable, Local]]:
+def passed(closure: LocalFunction) -> list[tuple[Variable, Local]]:
     """The extra arguments. Which they are is settled where it is defined, whichever lifted function calls it."""
     found: list[tuple[Variable, Local]] = []
     for variable in reach(closure.origin):
         if _is_passed(closure.origin.home, variable):
             binding = closure.home.lookup(variable)
-            local = binding.lifted if isinstance(binding, Closure) else binding
+            local = binding.lifted if isinstance(binding, LocalFunction) else binding
             if isinstance(local, Local):
                 found.append((variable, local))
             else:
-                closure.home.job.keep(closure.scope.node, f"a function that calls it does not have `{variable.name}`")
+                closure.home.job.materialize(
+                    closure.scope.node, f"a function that calls it does not have `{variable.name}`"
+                )
     return found
 
 
 def _is_passed(home: Cursor, variable: Variable) -> bool:
     binding = home.lookup(variable)
-    if isinstance(binding, Closure):
+    if isinstance(binding, LocalFunction):
         return binding.variable is variable and bool(binding.lifted)
     if not isinstance(binding, Local) or binding.lent_to:
         return isinstance(binding, Local)
@@ -120,14 +124,14 @@ def _is_passed(home: Cursor, variable: Variable) -> bool:
     return variable.steady and not is_rebound_after_capture(variable)
 
 
-def define(cx: Cursor, closure: Closure, holder: Local, as_defaults: bool = False) -> None:
+def define(cx: Cursor, closure: LocalFunction, holder: Local, as_defaults: bool = False) -> None:
     """Define the lifted function. A consumer that calls it by itself gets one that has the values `as_defaults`."""
     scope = closure.scope
     assert isinstance(scope.node, Function)
     for helper in helpers(closure):
         helper.is_sealed = True
         if helper.is_made:
-            cx.job.keep(helper.scope.node, "it may escape, and a lifted function calls it")
+            cx.job.materialize(helper.scope.node, "it may escape, and a lifted function calls it")
     base = None if as_defaults else _base_case(cx, closure)
     fill = partial(units.as_written, start=scope.statements.index(base) + 1 if base else 0)
     emit_function(cx, closure, holder, making.parameter_names(scope.node), fill, as_defaults)
@@ -135,25 +139,25 @@ def define(cx: Cursor, closure: Closure, holder: Local, as_defaults: bool = Fals
 
 def emit_function(
     cx: Cursor,
-    closure: Closure,
+    closure: LocalFunction,
     holder: Local,
     own_parameters: list[str],
     fill: Callable[[Cursor], None],
     as_defaults: bool = False,
 ) -> None:
     node, job = closure.scope.node, cx.job
-    cx, unit = making.start_unit(quietly(cx), closure.scope)
+    cx, unit = making.start_unit(unobservably(cx), closure.scope)
     outer, at, holder.is_filled = Activation(None, None), cx.at(node), True
     inner = units.inside(cx, unit, outer)
     parameters = {variable: Local(job.fresh(variable.name), unit, variable=variable) for variable, _ in passed(closure)}
     if len(parameters) > limits.LIFTED_VALUES:
-        job.keep(node, f"it would need more than {limits.LIFTED_VALUES} extra arguments")
+        job.materialize(node, f"it would need more than {limits.LIFTED_VALUES} extra arguments")
         return
     own_names = closure.scope.globals.union(*(scope.variables for scope in closure.scope.sharing_its_frame()))
     for variable in reach(closure):
         binding = cx.lookup(variable)
-        if isinstance(binding, Closure) and binding.variable is variable:
-            lent = outer.bindings[variable] = Closure(inner.but(activation=outer), binding.scope, variable)
+        if isinstance(binding, LocalFunction) and binding.variable is variable:
+            lent = outer.bindings[variable] = LocalFunction(inner.but(activation=outer), binding.scope, variable)
             lent.is_lent, lent.lifted, lent.origin = True, parameters.get(variable), binding.origin
         elif variable in parameters:
             parameter = outer.bindings[variable] = parameters[variable]
@@ -162,28 +166,32 @@ def emit_function(
             shared = binding if isinstance(binding, Const) else captured(cx, closure.scope, variable, False)
             outer.bindings[variable] = shared
             if isinstance(shared, Local) and shared.name in own_names:
-                job.keep(node, f"two variables are named `{shared.name}`")
+                job.materialize(node, f"two variables are named `{shared.name}`")
     names = own_parameters + [parameter.name for parameter in parameters.values()]
     defaults = extra_arguments(cx, closure, at) if as_defaults else []
     cx.emit(units.function(holder.name, units.signature(names, defaults, at), units.function_body(inner, fill), inner))
 
 
-def extra_arguments(cx: Cursor, closure: Closure, at: Place) -> list[ast.expr]:
+def extra_arguments(cx: Cursor, closure: LocalFunction, at: Place) -> list[ast.expr]:
     for variable in reach(closure):
         if not closure.home.is_bound(variable):
-            cx.job.keep(closure.scope.node, f"`{variable.name}` may be unbound, and the error would change")
+            cx.job.materialize(closure.scope.node, f"`{variable.name}` may be unbound, and the error would change")
     extra, scope = passed(closure), cx.scope
     while not scope.has_frame and scope.parent:
         for name in scope.variables.keys() & {local.name for _, local in extra}:
-            cx.job.keep(closure.scope.node, f"a comprehension hides the `{name}` that it captures")
+            cx.job.materialize(closure.scope.node, f"a comprehension hides the `{name}` that it captures")
         scope = scope.parent
     return [nodes.name(local.name, at) for _, local in extra]
 
 
-def _base_case(cx: Cursor, closure: Closure) -> ast.If | None:
+def _base_case(cx: Cursor, closure: LocalFunction) -> ast.If | None:
     """A recursive function's opening `if ...: return`, which its callers run, since half of all calls end there."""
     scope, node = closure.scope, closure.scope.node
-    if not isinstance(node, ast.FunctionDef) or closure.variable not in scope.free or node in cx.job.lessons.whole:
+    if (
+        not isinstance(node, ast.FunctionDef)
+        or closure.variable not in scope.free
+        or node in cx.job.constraints.tests_own_base_case
+    ):
         return None
     first = node.body[has_docstring(node)] if node.body[has_docstring(node) + 1 :] else None
     if not isinstance(first, ast.If) or first.orelse or not isinstance(first.body[0], ast.Return):
@@ -195,18 +203,17 @@ def _base_case(cx: Cursor, closure: Closure) -> ast.If | None:
     return first if is_simple and not reads_locals and not rebinds and cx.job.enabled("inline") else None
 
 
-def call(cx: Cursor, node: ast.Call, closure: Closure, match: arguments.Match, tests: list[ast.expr]) -> ast.expr:
+def call(cx: Cursor, node: ast.Call, closure: LocalFunction, match: arguments.Match, tests: list[ast.expr]) -> ast.expr:
     assert closure.lifted and isinstance(closure.scope.node, Function)
     scope, function, at, written = closure.scope, closure.lifted.name, cx.at(node), arguments.operands(node)
     order = scope.arguments.posonlyargs + scope.arguments.args + scope.arguments.kwonlyargs
     is_reordered = [match.given[parameter] for parameter in order if parameter in match.given] != written
     base = _base_case(cx, closure)
-    if not cx.hoists and base:
-        cx.job.lessons.whole.add(scope.node)
-        cx.job.is_void = True
-    elif is_reordered and (not cx.hoists or _rebinds_parameter(scope)):
-        cx.job.keep(scope.node, "its keyword arguments are out of order")
-    if not cx.hoists and cx.job.is_void:
+    if not cx.can_emit_statements and base:
+        cx.job.require(cx.job.constraints.tests_own_base_case, scope.node)
+    elif is_reordered and (not cx.can_emit_statements or _rebinds_parameter(scope)):
+        cx.job.materialize(scope.node, "its keyword arguments are out of order")
+    if not cx.can_emit_statements and cx.job.needs_retry:
         return nodes.abandoned(at)
     closure.origin.home.decide(scope.node, "closure", "lift", True, "it gets its captured values as arguments")
 
@@ -232,10 +239,10 @@ def call(cx: Cursor, node: ast.Call, closure: Closure, match: arguments.Match, t
         for parameter, value in zip(order, values, strict=True):
             bindings[scope.facts.variable[parameter]] = outer.job.atoms.get(value) or Const(value)
         inner = enter(outer.branch(), scope, closure.home.activation, at, bindings)
-        outer.job.fuel += scope.size
+        outer.job.growth_left += scope.size
         inner.activation.destination = destination
         statement(inner, base)
         destination.deliver(inner, called(values), at)
-        outer.emit(Block(inner.activation.end, inner.out, at))
+        outer.emit(Labelled(inner.activation.end, inner.out, at))
 
     return guarded(cx, node, tests, fast) if tests or base else called(given(cx))

@@ -5,42 +5,27 @@ import ast
 from cellopt.analysis.captures import definition, is_bound, is_cold
 from cellopt.analysis.scopes import Function, Scope, Variable
 from cellopt.rewrite.closures import lift, making
-from cellopt.rewrite.closures.sink import Closure
+from cellopt.rewrite.closures.sink import LocalFunction
 from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.lower.expressions import expr
-from cellopt.rewrite.lower.inliner import quietly
+from cellopt.rewrite.lower.inliner import unobservably
 
 TAKERS = ("reduce", "sort")  # the only attributes that can take a function without making it
 
 
-def local_function(cx: Cursor, variable: Variable) -> Closure | None:
+def local_function(cx: Cursor, variable: Variable) -> LocalFunction | None:
     node, job = definition(variable), cx.job
-    if not isinstance(node, Function) or node in job.lessons.kept or cx.facts.scope[node].decorators:
+    if not isinstance(node, Function) or node in job.constraints.materialized or cx.facts.scope[node].decorators:
         return None
     scope = cx.facts.scope[node]
     if reason := _why_real(cx, variable, scope):
         job.reasons[node] = reason
         return None
-    _foresee(cx, variable, scope)
-    if node in job.lessons.kept:
-        return None
-    closure = Closure(cx, scope, variable)
-    if node in job.lessons.lifted:
+    closure = LocalFunction(cx, scope, variable)
+    if node in job.constraints.lifted:
         closure.lifted = cx.temp(variable.name)
         closure.lifted.lasting = True
     return closure
-
-
-def _foresee(cx: Cursor, variable: Variable, scope: Scope) -> None:
-    """Learn now what is plain to see, which saves an attempt."""
-    lessons, parent = cx.job.lessons, cx.facts.parent
-    is_called = any(getattr(parent[load], "func", None) is load for load in variable.loads)
-    if is_called and scope.node not in lessons.lifted and (reason := cx.job.calls.why_not_inlined(scope)):
-        if lift.why_not(cx, scope, variable):
-            cx.job.keep(scope.node, reason, in_time=True)
-        else:
-            lessons.lifted.add(scope.node)
-        cx.job.foreseen += 1  # what `keep` adds for other functions may have come too late
 
 
 def _why_real(cx: Cursor, variable: Variable, scope: Scope) -> str:
@@ -70,8 +55,8 @@ def _why_real(cx: Cursor, variable: Variable, scope: Scope) -> str:
 def define(cx: Cursor, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Assign | ast.AnnAssign) -> bool:
     target = node.targets[0] if isinstance(node, ast.Assign) else getattr(node, "target", node)
     closure = cx.binding(target)
-    if not isinstance(closure, Closure) or getattr(node, "value", node) is None:
-        return isinstance(closure, Closure)
+    if not isinstance(closure, LocalFunction) or getattr(node, "value", node) is None:
+        return isinstance(closure, LocalFunction)
     assert isinstance(closure.scope.node, Function)
     header: dict[ast.AST, ast.expr] = {
         part: cx.lasting(expr(cx, part), "default") for part in making.header(cx, closure.scope.node)
@@ -80,23 +65,23 @@ def define(cx: Cursor, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Assign
     if closure.lifted:
         lift.define(cx, closure, closure.lifted)
     elif not cx.job.enabled("dead"):
-        closure.make(quietly(cx).but(inlines=False, is_fallback=True), cx.temp("unused"))
+        closure.make(unobservably(cx).but(may_rewrite=False, is_fallback=True), cx.temp("unused"))
     return True
 
 
-def block_argument(cx: Cursor, node: ast.expr) -> Closure | None:
+def local_function_in(cx: Cursor, node: ast.expr) -> LocalFunction | None:
     """`node` as a function that inlined code can call without making it. Emits nothing."""
-    if isinstance(binding := cx.binding(node), Closure):
+    if isinstance(binding := cx.binding(node), LocalFunction):
         return binding
-    if not isinstance(node, ast.Lambda) or node in cx.job.lessons.kept or cx.facts.scope[node].yields:
+    if not isinstance(node, ast.Lambda) or node in cx.job.constraints.materialized or cx.facts.scope[node].yields:
         return None
     if not all(is_inert(cx, part) for part in making.header(cx, node)):
         return None
-    return Closure(cx, cx.facts.scope[node], None)
+    return LocalFunction(cx, cx.facts.scope[node], None)
 
 
-def open_block(cx: Cursor, closure: Closure, node: ast.expr) -> None:
-    """Evaluate an argument for which `block_argument` gave `closure`."""
+def evaluate_function_argument(cx: Cursor, closure: LocalFunction, node: ast.expr) -> None:
+    """Evaluate an argument for which `local_function_in` gave `closure`."""
     if isinstance(node, ast.Lambda):
         header: dict[ast.AST, ast.expr] = {}
         for part in making.header(cx, node):

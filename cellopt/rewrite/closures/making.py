@@ -15,7 +15,7 @@ from cellopt.rewrite.closures.cells import captured
 from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.core.job import Activation, Local, Unit
 from cellopt.rewrite.lower.expressions import copied, expr, operands, stored_name
-from cellopt.rewrite.lower.inliner import NO_ROOM, bind_variables, quietly
+from cellopt.rewrite.lower.inliner import NO_ROOM, bind_variables, unobservably
 
 
 def start_unit(cx: Cursor, scope: Scope) -> tuple[Cursor, Unit]:
@@ -46,7 +46,9 @@ def _arguments(cx: Cursor, node: Function, values: dict[ast.expr, ast.expr]) -> 
     return ast.arguments(*(rebuilt(getattr(node.args, field)) for field in ast.arguments._fields))
 
 
-def _open(cx: Cursor, scope: Scope, frozen: bool) -> tuple[Cursor, Cursor, ast.arguments, dict[ast.expr, ast.expr]]:
+def _open(
+    cx: Cursor, scope: Scope, keeps_bytecode: bool
+) -> tuple[Cursor, Cursor, ast.arguments, dict[ast.expr, ast.expr]]:
     node = scope.node
     assert isinstance(node, Function)
     cx, unit = start_unit(cx, scope)
@@ -55,9 +57,9 @@ def _open(cx: Cursor, scope: Scope, frozen: bool) -> tuple[Cursor, Cursor, ast.a
     values = dict(zip(parts, lowered, strict=True))
     written, outer = _arguments(cx, node, values), Activation(None, None)
     for variable in scope.free:
-        as_default = not frozen and escaping.add_default(cx, unit, variable, written)
-        outer.bindings[variable] = as_default or captured(cx, scope, variable, frozen)
-    return cx, units.inside(cx, unit, outer, frozen), written, values
+        as_default = not keeps_bytecode and escaping.add_default(cx, unit, variable, written)
+        outer.bindings[variable] = as_default or captured(cx, scope, variable, keeps_bytecode)
+    return cx, units.inside(cx, unit, outer, keeps_bytecode), written, values
 
 
 def _under_own_tag(decorator: ast.expr, at: nodes.Place) -> ast.expr:
@@ -70,8 +72,8 @@ def make_def(cx: Cursor, scope: Scope, name: str) -> None:
     assert isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
     is_unmoved = not cx.tag and name == node.name and not cx.job.rewrites_signatures
     cx, inner, written, values = _open(cx, scope, False)
-    if is_unmoved and not (units.touch_renamed(inner) or any(packs(scope))):
-        if cx.job.busy.isdisjoint([*node.body, *header(cx, node)]):
+    if is_unmoved and not (units.mark_renamed_dirty(inner) or any(packs(scope))):
+        if cx.job.dirty.isdisjoint([*node.body, *header(cx, node)]):
             cx.emit(node)
             return
     made = nodes.rebuilt(
@@ -86,10 +88,10 @@ def make_def(cx: Cursor, scope: Scope, name: str) -> None:
     cx.out += escaping.made_once(cx, inner, made)
 
 
-def make_lambda(cx: Cursor, scope: Scope, frozen: bool) -> ast.expr:
-    cx, inner, written, _ = _open(cx, scope, frozen or scope.is_generator)
-    inner.hoists &= cx.hoists
-    inner.inlines &= cx.hoists
+def make_lambda(cx: Cursor, scope: Scope, keeps_bytecode: bool) -> ast.expr:
+    cx, inner, written, _ = _open(cx, scope, keeps_bytecode or scope.is_generator)
+    inner.can_emit_statements &= cx.can_emit_statements
+    inner.may_rewrite &= cx.can_emit_statements
     at, body = cx.at(scope.node), units.function_body(inner)
     statements = [statement for statement in body if not isinstance(statement, ast.Nonlocal | ast.Global)]
     if len(statements) == 1 and isinstance(statements[0], ast.Return) and statements[0].value:
@@ -97,13 +99,13 @@ def make_lambda(cx: Cursor, scope: Scope, frozen: bool) -> ast.expr:
     local = cx.temp("lambda")
     local.is_filled = True
     made = escaping.made_once(cx, inner, units.function(local.name, written, body, inner))
-    (cx if written.defaults or any(written.kw_defaults) else quietly(cx)).out += made
+    (cx if written.defaults or any(written.kw_defaults) else unobservably(cx)).out += made
     return local.read(cx, at)
 
 
 def _explain(cx: Cursor, scope: Scope, kind: str, rewrite: str, reason: str) -> None:
     boxed = (why_boxed(variable, scope) for variable in scope.free if variable.scope.parent and not variable.pinned)
-    reason = cx.job.lessons.kept.get(scope.node) or cx.job.reasons.get(scope.node, reason)
+    reason = cx.job.constraints.materialized.get(scope.node) or cx.job.reasons.get(scope.node, reason)
     cx.decide(scope.node, kind, rewrite, False, "; ".join([reason, *filter(None, boxed)]))
 
 
@@ -114,7 +116,7 @@ def define(cx: Cursor, node: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
         )
         if cx.unit.onlookers:
             reason = "its owner reads the stack"
-        elif not cx.job.lessons.hopeful:
+        elif not cx.job.constraints.may_replace_variables:
             reason = "its owner has too many local functions, or they depend on each other in too many ways"
         _explain(cx, scope, "closure", "inline", reason)
         make_def(cx, scope, stored_name(cx, node, node.name))
@@ -126,12 +128,14 @@ def lambda_expression(cx: Cursor, node: ast.Lambda) -> ast.expr:
     if isinstance(call, ast.keyword) and call.arg != "key":
         call = cx.facts.parent[call]
     # Query builders decompile the lambdas that they are given.
-    frozen = isinstance(call, ast.Call) and call.func is not node and not cx.job.calls.target(call.func, cx.scope)
+    keeps_bytecode = (
+        isinstance(call, ast.Call) and call.func is not node and not cx.job.calls.target(call.func, cx.scope)
+    )
     callee = getattr(cx.facts.parent[call] if isinstance(call, ast.keyword) else call, "func", None)
     taker = getattr(callee, "id", None) or getattr(callee, "attr", None)
     reason = f"it is handed to `{taker}`, which is not inlined" if taker else "it is stored or returned, so it escapes"
     _explain(cx, scope, "closure", "inline", reason)
-    return make_lambda(cx, scope, frozen)
+    return make_lambda(cx, scope, keeps_bytecode)
 
 
 def _clauses(inner: Cursor, node: Comprehension, first: ast.expr, at: nodes.Place) -> ast.expr:
@@ -158,7 +162,7 @@ def comprehension(cx: Cursor, node: Comprehension) -> ast.expr:
     scope = cx.facts.scope[node]
     if not scope.has_frame:
         first = expr(cx, node.generators[0].iter)
-        inner = cx.but(activation=Activation(scope, cx.activation), scope=scope, hoists=False)
+        inner = cx.but(activation=Activation(scope, cx.activation), scope=scope, can_emit_statements=False)
         for variable in scope.variables.values():
             name = cx.job.fresh(variable.name) if cx.activation.inlined and not variable.pinned else variable.name
             inner.activation.bindings[variable] = Local(name, cx.unit, False, variable)
@@ -166,12 +170,14 @@ def comprehension(cx: Cursor, node: Comprehension) -> ast.expr:
         return _clauses(inner, node, first, cx.at(node))
     kind = "generator" if scope.is_generator else "comprehension"
     reason = "it does not go straight into a known consumer, such as `any`, `sum` or `for`"
-    _explain(cx, scope, kind, "fuse", reason if cx.hoists else NO_ROOM)
+    _explain(cx, scope, kind, "fuse", reason if cx.can_emit_statements else NO_ROOM)
     cx, unit = start_unit(cx, scope)
     first, outer = expr(cx, node.generators[0].iter), Activation(None, None)
     for variable in scope.free:
         outer.bindings[variable] = captured(cx, scope, variable, scope.is_generator and not cx.is_fallback)
-    inner = units.inside(cx, unit, outer, scope.is_generator and not cx.is_fallback).but(hoists=False, inlines=False)
+    inner = units.inside(cx, unit, outer, scope.is_generator and not cx.is_fallback).but(
+        can_emit_statements=False, may_rewrite=False
+    )
     bind_variables(inner)
     return _clauses(inner, node, first, cx.at(node))
 

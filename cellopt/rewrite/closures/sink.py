@@ -11,14 +11,14 @@ import ast
 from cellopt.analysis.captures import is_cold, is_literal
 from cellopt.analysis.scopes import Scope, Variable
 from cellopt.ir import nodes
-from cellopt.ir.nodes import Place, Quiet
+from cellopt.ir.nodes import Place, Unobservable
 from cellopt.rewrite.closures import making
 from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.core.job import Binding, Local
-from cellopt.rewrite.lower.inliner import quietly
+from cellopt.rewrite.lower.inliner import unobservably
 
 
-class Closure(Binding):
+class LocalFunction(Binding):
     """A local function or a lambda that has not been made."""
 
     is_none = False
@@ -37,19 +37,19 @@ class Closure(Binding):
         self._is_being_made = False
         self.define(home, {})
 
-    def define(self, cx: Cursor, header: dict[ast.AST, ast.expr]) -> Quiet:
+    def define(self, cx: Cursor, header: dict[ast.AST, ast.expr]) -> Unobservable:
         """Its `def` runs here, with these defaults and annotations. Returns a statement to emit."""
         self.home = cx.but(substitutes=header)
         self.is_made = False
         self._trusted_in: set[object] = set()
-        self._reset = Quiet([])
+        self._reset = Unobservable([])
         return self._reset
 
     def default(self, cx: Cursor, node: ast.expr, at: Place) -> ast.expr:
         if is_literal(node):
             return nodes.constant(ast.literal_eval(node), at)
         if node not in self.home.substitutes:
-            cx.job.keep(self.scope.node, "a lifted function would need its defaults")
+            cx.job.materialize(self.scope.node, "a lifted function would need its defaults")
         return self.home.substitutes.get(node) or nodes.abandoned(at)
 
     def _loop(self, cx: Cursor) -> object:
@@ -74,7 +74,7 @@ class Closure(Binding):
         """Once made it may have been patched, so it is bypassed only until then."""
         if self.is_lent:
             return []
-        if self.is_made or self._loop(cx) and self.scope.node in cx.job.lessons.made_in_loop:
+        if self.is_made or self._loop(cx) and self.scope.node in cx.job.constraints.made_in_loop:
             return [self._is_unmade(at)]
         self._trusted_in.add(self._loop(cx))
         return []
@@ -82,9 +82,9 @@ class Closure(Binding):
     def _why_eager(self, cx: Cursor) -> str:
         if self._is_being_made or self.is_sealed or self.is_lent:
             return "it is recursive, or called by a function that is, and it may escape"
-        if not cx.hoists or self.variable and not self.home.is_bound(self.variable):
+        if not cx.can_emit_statements or self.variable and not self.home.is_bound(self.variable):
             return "it is needed as an object where it cannot be made"
-        if self.is_made and self.scope.size > cx.job.fuel:
+        if self.is_made and self.scope.size > cx.job.growth_left:
             return "it escapes in too many places"
         if cx.is_fallback:
             return ""
@@ -99,13 +99,13 @@ class Closure(Binding):
     def read(self, cx: Cursor, at: Place) -> ast.expr:
         job, loop = cx.job, self._loop(cx)
         if reason := self._why_eager(cx):
-            job.keep(self.scope.node, reason)
+            job.materialize(self.scope.node, reason)
             return nodes.abandoned(at)
         if loop and loop in self._trusted_in:
-            job.lessons.made_in_loop.add(self.scope.node)
-        outer = quietly(cx)
+            job.require(job.constraints.made_in_loop, self.scope.node)
+        outer = unobservably(cx)
         if self.is_made or loop:
-            job.fuel -= self.scope.size
+            job.growth_left -= self.scope.size
             once = outer.branch()
             outer.emit(nodes.when(self._is_unmade(at), once.out, [], at))
             outer = once
@@ -117,7 +117,7 @@ class Closure(Binding):
         return self.holder().read(cx, at)
 
     def make(self, cx: Cursor, holder: Local) -> None:
-        shared = ("out", "temps", "trail", "loops", "hoists", "inlines", "is_fallback")
+        shared = ("out", "temps", "trail", "loops", "can_emit_statements", "may_rewrite", "is_fallback")
         there = self.home.but(**{field: getattr(cx, field) for field in shared})
         self._is_being_made = holder.is_filled = True
         if isinstance(self.scope.node, ast.Lambda):

@@ -7,8 +7,8 @@ import ast
 
 from cellopt.analysis.captures import exact_type
 from cellopt.rewrite.closures import lift
-from cellopt.rewrite.closures.local_functions import block_argument
-from cellopt.rewrite.closures.sink import Closure
+from cellopt.rewrite.closures.local_functions import local_function_in
+from cellopt.rewrite.closures.sink import LocalFunction
 from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.core.destination import Destination
 from cellopt.rewrite.lower import guards
@@ -16,8 +16,12 @@ from cellopt.rewrite.lower.calls import written_call
 from cellopt.rewrite.lower.expressions import expr
 
 
-def _key_function(cx: Cursor, node: ast.expr | None) -> Closure | None:
-    closure = block_argument(cx, node) if node and cx.job.enabled("defaults") and cx.hoists and cx.inlines else None
+def _key_function(cx: Cursor, node: ast.expr | None) -> LocalFunction | None:
+    closure = (
+        local_function_in(cx, node)
+        if node and cx.job.enabled("defaults") and cx.can_emit_statements and cx.may_rewrite
+        else None
+    )
     if not closure or closure.is_made or closure.lifted:
         return None
     if [node] != (closure.variable.loads if closure.variable else [closure.scope.node]):
@@ -50,7 +54,7 @@ def with_key(cx: Cursor, node: ast.expr | None) -> Cursor:
 def sort(cx: Cursor, node: ast.Call) -> ast.expr | None:
     key = next((keyword.value for keyword in node.keywords if keyword.arg == "key"), None)
     callee, at = node.func, cx.at(node)
-    is_method = isinstance(callee, ast.Attribute) and callee.attr == "sort" and not cx.fixed
+    is_method = isinstance(callee, ast.Attribute) and callee.attr == "sort" and not cx.in_model
     if not key or not (is_method or guards.builtin_name(cx, callee) == "sorted") or not _key_function(cx, key):
         return None
     if isinstance(callee, ast.Attribute) and is_method:

@@ -14,16 +14,16 @@ from cellopt.rewrite.lower import releases
 from cellopt.rewrite.lower.expressions import expr
 from cellopt.rewrite.lower.handlers import covered
 from cellopt.rewrite.lower.inliner import bind_variables, close
-from cellopt.rewrite.lower.statements import block
+from cellopt.rewrite.lower.statements import suite
 from cellopt.rewrite.packs import prologue
 
 
-def inside(cx: Cursor, unit: Unit, outer: Activation, frozen: bool = False) -> Cursor:
+def inside(cx: Cursor, unit: Unit, outer: Activation, keeps_bytecode: bool = False) -> Cursor:
     """A cursor in `unit`, which is made at `cx`."""
     inner = Cursor(cx.job, unit, Activation(unit.scope, outer), cx.tag)
-    inner.frozen = frozen or cx.frozen
-    inner.inlines, inner.is_fallback = cx.inlines and not inner.frozen, cx.is_fallback
-    inner.hoists = not inner.frozen
+    inner.keeps_bytecode = keeps_bytecode or cx.keeps_bytecode
+    inner.may_rewrite, inner.is_fallback = cx.may_rewrite and not inner.keeps_bytecode, cx.is_fallback
+    inner.can_emit_statements = not inner.keeps_bytecode
     return inner
 
 
@@ -34,7 +34,9 @@ def as_written(cx: Cursor, start: int = 0) -> None:
     else:
         # An error that it catches and keeps holds its frame, so a `return` too must release its temporaries.
         outlives = any(scope.has_handlers for scope in cx.scope.descendants())
-        block(cx.but(is_exposed=True, protected=outlives), cx.scope.statements[start or prologue.emit_entry(cx) :])
+        suite(
+            cx.but(is_exposed=True, frame_may_outlive=outlives), cx.scope.statements[start or prologue.emit_entry(cx) :]
+        )
 
 
 def function_body(cx: Cursor, fill: Callable[[Cursor], None] = as_written) -> list[ast.stmt]:
@@ -42,12 +44,12 @@ def function_body(cx: Cursor, fill: Callable[[Cursor], None] = as_written) -> li
     at = cx.at(node)
     if isinstance(node, ast.stmt) and cx.facts is cx.job.root.scope.facts:
         cx = cx.but(tag=0)  # what does not change can then be taken over as it is
-        touch_renamed(cx)
+        mark_renamed_dirty(cx)
     bind_variables(cx)
-    if cx.inlines and cx.job.enabled("entry"):
+    if cx.may_rewrite and cx.job.enabled("entry"):
         unit.spreads = spreads(cx.scope)
         for call in unit.spreads:
-            cx.job.touch(call)
+            cx.job.mark_dirty(call)
     head: list[ast.stmt] = []
     if has_docstring(node):
         head.append(ast.Expr(nodes.constant(ast.get_docstring(node, False), at), **at))  # type: ignore[arg-type]
@@ -74,13 +76,13 @@ def _return_body(cx: Cursor) -> None:
     cx.trail += cx.temps
 
 
-def touch_renamed(cx: Cursor) -> bool:
+def mark_renamed_dirty(cx: Cursor) -> bool:
     """Note the uses of captured variables that do not keep their names. Returns whether there are any."""
     assert cx.activation.outer
     bindings = cx.activation.outer.bindings
     renamed = [variable for variable, binding in bindings.items() if getattr(binding, "name", "") != variable.name]
     for variable in renamed:
-        cx.job.touch_uses(variable)
+        cx.job.mark_uses_dirty(variable)
     return bool(renamed)
 
 

@@ -23,7 +23,7 @@ class Cursor:
         self.facts: Facts = unit.scope.facts
         self.tag = tag
         self.frame: Frame | None = None
-        self.fixed: Place | None = None  # in the model of a builtin, all is at the position of its call
+        self.model_call: Place | None = None  # in the model of a builtin, all is at the position of its call
         self.out: list[ast.stmt] = []
         self.temps: list[Local] = activation.temps  # released by the end of the current statement
         self.trail: list[Local] = []  # released by the nearest handler
@@ -31,16 +31,20 @@ class Cursor:
         self.inlining: tuple[Scope, ...] = ()
         self.jumps: tuple[Label, Label] | None = None  # for `break` and `continue`
         self.substitutes: dict[ast.AST, ast.expr] = {}  # nodes that were evaluated earlier
-        self.hoists = True  # an expression may emit statements
-        self.inlines = True
+        self.can_emit_statements = True  # an expression may emit statements
+        self.may_rewrite = True
         self.is_fallback = False  # this code runs only when a guard has failed
-        self.frozen = False  # another library may read this bytecode
+        self.keeps_bytecode = False  # another library may read this bytecode
         self.releases_last = False  # the statement is a `return`, or this is inside one of its loops
         self.tested: tuple[ast.expr, Place] | None = None  # a condition, and the position of its truth test
         self.is_exposed = False  # no handler of ours is around this yet
         self.expects_errors = False  # inside a `try` whose handlers need their tracebacks
-        self.protected = False  # the frame may outlive an error or a `return`: the function has `try` or `with`
+        self.frame_may_outlive = False  # the frame may outlive an error or a `return`: the function has `try` or `with`
         self.handled = False  # inside one of the current activation's
+
+    @property
+    def in_model(self) -> bool:
+        return self.model_call is not None
 
     def but(self, **changes: Any) -> Cursor:
         other = Cursor.__new__(Cursor)
@@ -64,11 +68,11 @@ class Cursor:
         return self.but(out=other.out, loops=other.loops)
 
     def in_place(self) -> Cursor:
-        return self.but(hoists=False) if self.hoists else self
+        return self.but(can_emit_statements=False) if self.can_emit_statements else self
 
     def at(self, node: Any) -> Place:
-        if self.fixed:
-            return self.fixed
+        if self.model_call:
+            return self.model_call
         shift = self.tag * self.job.stride
         return {
             "lineno": node.lineno + shift,
@@ -84,7 +88,7 @@ class Cursor:
         self.activation.point = self.facts.point[node]
 
     def decide(self, node: ast.AST, kind: str, rewrite: str, applied: bool, reason: str) -> None:
-        if not self.fixed and not self.is_fallback:
+        if not self.model_call and not self.is_fallback:
             self.job.decide(self.scope, node, kind, rewrite, applied, reason)
 
     # Variables
@@ -143,7 +147,7 @@ class Cursor:
 
     def spill(self, value: ast.expr, hint: str = "temp") -> ast.expr:
         """Evaluate `value` now."""
-        assert self.hoists or self.is_atom(value) or self.job.is_void, "no statement can go here"
+        assert self.can_emit_statements or self.is_atom(value) or self.job.needs_retry, "no statement can go here"
         return value if self.is_atom(value) else self.store(self.temp(hint), value, nodes.place_of(value))
 
     def lasting(self, value: ast.expr, hint: str) -> ast.expr:
@@ -165,7 +169,7 @@ class Cursor:
         return hidden
 
     def releases(self, temps: Iterable[Local], at: Place) -> Release:
-        return Release(list(temps), at, self.protected)
+        return Release(list(temps), at, self.frame_may_outlive)
 
     def release(self, at: Place) -> None:
         if self.temps:

@@ -24,7 +24,7 @@ class Destination:
         self.discards = isinstance(parent, ast.Expr) and is_last_step
         returned = isinstance(parent, ast.Return) or isinstance(parent, ast.Lambda) and parent.body is node
         ends_unit = bool(outer and outer.returns) if cx.activation.inlined else cx.scope is cx.unit.scope
-        self.returns: bool = returned and ends_unit and is_last_step and not cx.protected
+        self.returns: bool = returned and ends_unit and is_last_step and not cx.frame_may_outlive
         self.is_final = self.discards or self.returns
         if isinstance(parent, ast.Assign) and parent.value is node and len(parent.targets) == 1 and is_last_step:
             binding = cx.binding(parent.targets[0])
@@ -52,7 +52,7 @@ class Destination:
         """`statements` as one conditional expression, if they only choose a result."""
         steps = [step for step in statements if not _is_empty(step)]
         match steps:
-            case [nodes.Block(body=body)]:
+            case [nodes.Labelled(body=body)]:
                 return self.as_expression(body)
             case [ast.Assign([ast.Name(name)], value)] | [ast.Assign([ast.Name(name)], value), nodes.Exit()]:
                 return value if self.local and name == self.local.name else None

@@ -15,7 +15,7 @@ from cellopt.analysis.keywords import Spread
 from cellopt.analysis.module import Definition, Module
 from cellopt.analysis.scopes import Function, Point, Scope, Variable
 from cellopt.decisions import Decision
-from cellopt.ir.nodes import Label, Place, Quiet
+from cellopt.ir.nodes import Label, Place, Unobservable
 from cellopt.options import Options
 from cellopt.rewrite.core.names import Names
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from cellopt.rewrite.core.destination import Destination
     from cellopt.rewrite.lower.streams import Stream
 
-Sink = Callable[["Cursor", ast.expr], None]  # emits what is done with one item of a stream
+OnItem = Callable[["Cursor", ast.expr], None]  # emits what is done with one item of a stream
 
 
 class Rules(NamedTuple):
@@ -53,7 +53,7 @@ class Unit:
         self.built: dict[int | None, list[Variable]] = {}  # for each plan, the packs that it has to build
         self.temporaries: list[str] = []
         # Statements that read the stack, and what runs before each. Its written variables must then all stay.
-        self.onlookers: dict[ast.AST, Quiet] = {}
+        self.onlookers: dict[ast.AST, Unobservable] = {}
         self.spreads: dict[ast.Call, Spread] = {}
 
 
@@ -118,13 +118,13 @@ class Activation:
         self.scope = scope
         self.outer = outer
         self.bindings: dict[Variable, Binding] = {}
-        self.prologue = Quiet([])
+        self.prologue = Unobservable([])
         self.point: Point | None = None  # how far its code has got
         self.inlined = self.is_over = False
         self.temps: list[Local] = []  # released when it ends
         self.end = Label()
         self.destination: Destination | None = None
-        self.sink: Sink | None = None
+        self.on_item: OnItem | None = None
 
     def owner(self, variable: Variable) -> Activation:
         activation = self
@@ -152,43 +152,39 @@ class Shared:
         return len(self.sites) - 1
 
 
-class Lessons:
-    """Rewriting is optimistic. What turns out not to work is noted here, and the function is rewritten again."""
+class Constraints:
+    """What earlier attempts at one function found not to work. Each attempt assumes that everything else does."""
 
     def __init__(self) -> None:
-        self.kept: dict[ast.AST, str] = {}  # definitions that stay as written, and why
-        self.lifted: set[ast.AST] = set()
-        self.made_in_loop: set[ast.AST] = set()
-        self.whole: set[ast.AST] = set()  # lifted functions that must test their own base case
-        self.hopeful = True  # variables may be replaced by something else
-        self.cells: set[Variable] = set()  # variables that need one cell of their own
-
-    def count(self) -> int:
-        return len(self.kept) + len(self.lifted) + len(self.made_in_loop) + len(self.whole) + len(self.cells)
+        self.materialized: dict[ast.AST, str] = {}  # definitions that stay as written, and why
+        self.lifted: set[ast.AST] = set()  # local functions with a call that cannot be inlined
+        self.made_in_loop: set[ast.AST] = set()  # so a call earlier in the loop's body may come after the making
+        self.tests_own_base_case: set[ast.AST] = set()  # lifted functions with a caller that has no room to test it
+        self.needs_own_cell: set[Variable] = set()
+        self.may_replace_variables = True  # False is the last resort: every variable stays as written
 
 
 class Job:
     """One attempt at one outermost function."""
 
-    def __init__(self, shared: Shared, function: Definition, scope: Scope, lessons: Lessons) -> None:
+    def __init__(self, shared: Shared, function: Definition, scope: Scope, constraints: Constraints) -> None:
         self.shared = shared
         self.module, self.calls, self.rules = shared.module, shared.calls, shared.rules
         self.function = function
-        self.lessons = lessons
+        self.constraints = constraints
         self.root = Unit(scope, None)
         self.stride = len(self.module.lines) + 2
         self.tags = [Tag(None)]
-        self.fuel = limits.GROWTH_NODES + limits.GROWTH_FACTOR * scope.size
+        self.growth_left = limits.GROWTH_NODES + limits.GROWTH_FACTOR * scope.size
         self.atoms: dict[ast.expr, Binding] = {}  # expressions that can be evaluated at any time, or never
         self.carriers: dict[ast.expr, Local] = {}  # arguments in temporaries that the parameter may take over
-        self._touched: set[Variable] = set()
-        self.busy: set[ast.AST] = set()  # nodes that hold something to rewrite
+        self._dirty_variables: set[Variable] = set()
+        self.dirty: set[ast.AST] = set()  # nodes that hold something to rewrite
         self.captures: dict[Variable, dict[Scope, bool]] = {}  # real closures, and whether each has its own cell
         self.decisions: dict[tuple[ast.AST, str], Decision] = {}
         self.reasons: dict[ast.AST, str] = {}  # why a pass let a closure be, for when it is made
         self.names_used = scope.globals.union(*(inner.variables for inner in scope.descendants()))
-        self.is_void = False  # it has emitted something that does not work, and must be made again
-        self.foreseen = 0  # lessons that came in time for this attempt
+        self.needs_retry = False  # it has emitted something that does not work, and must be made again
         self.names = 0
         self.inlines_module_function = False
 
@@ -214,22 +210,28 @@ class Job:
         self.tags.append(Tag(frame, made))
         return len(self.tags) - 1
 
-    def touch(self, node: ast.AST) -> None:
+    def mark_dirty(self, node: ast.AST) -> None:
         """Note that `node` will change, and so will all that holds it."""
         parents = self.root.scope.facts.parent
-        while node not in self.busy:
-            self.busy.add(node)
+        while node not in self.dirty:
+            self.dirty.add(node)
             node = parents.get(node, node)
 
-    def touch_uses(self, variable: Variable) -> None:
-        if variable not in self._touched:
-            self._touched.add(variable)
+    def mark_uses_dirty(self, variable: Variable) -> None:
+        if variable not in self._dirty_variables:
+            self._dirty_variables.add(variable)
             for node in (*variable.stores, *variable.inner_stores, *variable.loads):
-                self.touch(node)
+                self.mark_dirty(node)
 
-    def keep(self, definition: ast.AST, reason: str, in_time: bool = False) -> None:
+    def require(self, constraint: set[Any], subject: object) -> None:
+        """Give up this attempt. The next one finds `subject` in `constraint`, which is one of `constraints`."""
+        constraint.add(subject)
+        self.needs_retry = True
+
+    def materialize(self, definition: ast.AST, reason: str) -> None:
         """A function that is really made needs the local functions that it calls to be made too."""
-        kept, facts, self.is_void = self.lessons.kept, self.root.scope.facts, self.is_void or not in_time
+        kept, facts = self.constraints.materialized, self.root.scope.facts
+        self.needs_retry = True
         pending = [] if definition in kept else [definition]
         kept.setdefault(definition, reason)
         for node in pending:

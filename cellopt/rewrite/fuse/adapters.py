@@ -7,18 +7,18 @@ from cellopt.analysis import arguments
 from cellopt.analysis.scopes import Scope
 from cellopt.ir import nodes
 from cellopt.ir.nodes import Place
-from cellopt.rewrite.closures.local_functions import block_argument
-from cellopt.rewrite.closures.sink import Closure
+from cellopt.rewrite.closures.local_functions import local_function_in
+from cellopt.rewrite.closures.sink import LocalFunction
 from cellopt.rewrite.core.cursor import Cursor
-from cellopt.rewrite.core.job import Local, Sink
+from cellopt.rewrite.core.job import Local, OnItem
 from cellopt.rewrite.fuse.application import Application
 from cellopt.rewrite.lower import guards, inliner
 from cellopt.rewrite.lower.streams import Stream, stream_or_source
 
 
-def inlinable_block(cx: Cursor, node: ast.expr | None, arity: int) -> Closure | None:
+def inlinable_callback(cx: Cursor, node: ast.expr | None, arity: int) -> LocalFunction | None:
     """A lambda or a local function that a builtin would call with `arity` arguments."""
-    closure = block_argument(cx, node) if node and cx.job.enabled("inline") else None
+    closure = local_function_in(cx, node) if node and cx.job.enabled("inline") else None
     if not closure:
         return None
     scope = closure.scope
@@ -61,9 +61,9 @@ class Adapter(Stream):
     def open(self, cx: Cursor, now: bool) -> None:
         self.bindings = self.application.bind(cx, now)
 
-    def drain(self, cx: Cursor, site: Place, sink: Sink) -> None:
+    def drain(self, cx: Cursor, site: Place, on_item: OnItem) -> None:
         self.home.decide(self.application.call, "generator", "inline", True, f"`{self.name}` becomes a loop")
-        inliner.run(self.application.enter(cx, self.bindings, site), None, sink=sink)
+        inliner.run(self.application.enter(cx, self.bindings, site), None, on_item=on_item)
 
     def remake(self, cx: Cursor, at: Place, started: bool) -> ast.expr:
         function = self.bindings[self.application.scope.variables["function"]].read(cx, at)
@@ -83,7 +83,7 @@ def adapter(cx: Cursor, node: ast.Call) -> Stream | None:
         return None
     source = stream_or_source(cx, items, cx.at(node))
     application.unmade[items] = source
-    if function and (closure := inlinable_block(cx, function, 1)):
+    if function and (closure := inlinable_callback(cx, function, 1)):
         application.unmade[function] = closure
     elif not source.gains or name == "filter" and not isinstance(function, ast.Constant):
         return None

@@ -10,7 +10,7 @@ from cellopt.analysis.scopes import Scope
 from cellopt.analysis.walk import analyse
 from cellopt.ir import markers, nodes
 from cellopt.ir.nodes import Label, Place
-from cellopt.rewrite.closures.sink import Closure
+from cellopt.rewrite.closures.sink import LocalFunction
 from cellopt.rewrite.core.cursor import Absent, Const, Cursor
 from cellopt.rewrite.core.job import Activation, Binding, Local
 from cellopt.rewrite.fuse import models
@@ -42,7 +42,7 @@ class Application:
         self.scope, self.call, self.settings = model(name), call, settings
         self.traits: set[object] = getattr(getattr(models, name), "traits", set())
         self.match = arguments.match(self.scope.arguments, call)
-        self.unmade: dict[ast.expr, Stream | Closure] = {}
+        self.unmade: dict[ast.expr, Stream | LocalFunction] = {}
 
     def argument(self, name: str) -> ast.expr | None:
         given = self.match.given.items() if self.match else ()
@@ -75,12 +75,12 @@ class _Once(Binding):
 
 
 def loop(cx: Cursor, node: ast.For) -> bool:
-    stream = cx.binding(node.iter) if cx.fixed else None
-    if not cx.fixed or not isinstance(stream, Stream):
+    stream = cx.binding(node.iter) if cx.model_call else None
+    if not cx.model_call or not isinstance(stream, Stream):
         return False
-    site, variable, bindings = cx.fixed, cx.facts.variable[node.target], cx.activation.bindings
+    site, variable, bindings = cx.model_call, cx.facts.variable[node.target], cx.activation.bindings
 
-    def sink(producer: Cursor, value: ast.expr) -> None:
+    def on_item(producer: Cursor, value: ast.expr) -> None:
         if cx.is_atom(value):
             bindings[variable] = cx.job.atoms.get(value) or Const(value)
         elif variable.name == "once":
@@ -91,7 +91,7 @@ def loop(cx: Cursor, node: ast.For) -> bool:
         loop_body(cx.following(producer).but(releases_last=True), node.body, Label(), site)
 
     start, result = len(cx.out) - 1, cx.scope.variables.get("result")
-    stream.drain(cx, site, sink)
+    stream.drain(cx, site, on_item)
     if result and not result.parameter:
         hold_on_stack(cx.out, start)
         if cx.activation.destination and isinstance(collection := bindings[result], Local):
@@ -100,18 +100,18 @@ def loop(cx: Cursor, node: ast.For) -> bool:
 
 
 def intrinsic(cx: Cursor, node: ast.Call) -> ast.expr | None:
-    name = getattr(node.func, "id", "") if cx.fixed and node.func not in cx.facts.variable else ""
-    if cx.fixed and name in ADDERS:
+    name = getattr(node.func, "id", "") if cx.model_call and node.func not in cx.facts.variable else ""
+    if cx.model_call and name in ADDERS:
         collection, item = operands(cx, node.args)
         parts = item.value.elts if name == "put" else [item]  # type: ignore[attr-defined]
-        return nodes.marked(ast.List([collection, *parts], nodes.LOAD, **cx.fixed), ADDERS[name], cx.fixed)
-    if cx.fixed and name == "as_tuple":
-        return nodes.attribute(operands(cx, node.args)[0], markers.TUPLE, cx.fixed)
-    if cx.fixed and name == "empty_set":
-        return nodes.attribute(ast.List([], nodes.LOAD, **cx.fixed), markers.SET, cx.fixed)
-    if not cx.fixed or name != "rest":
+        return nodes.marked(ast.List([collection, *parts], nodes.LOAD, **cx.model_call), ADDERS[name], cx.model_call)
+    if cx.model_call and name == "as_tuple":
+        return nodes.attribute(operands(cx, node.args)[0], markers.TUPLE, cx.model_call)
+    if cx.model_call and name == "empty_set":
+        return nodes.attribute(ast.List([], nodes.LOAD, **cx.model_call), markers.SET, cx.model_call)
+    if not cx.model_call or name != "rest":
         return None
     stream = cx.binding(node.args[0])
     assert isinstance(stream, Stream)
     plain = guards.fallback(cx).but(out=cx.out, temps=cx.temps)
-    return stream.remake(plain, cx.fixed, started=True)
+    return stream.remake(plain, cx.model_call, started=True)

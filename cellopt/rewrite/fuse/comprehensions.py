@@ -7,7 +7,7 @@ from cellopt.analysis.scopes import Scope
 from cellopt.analysis.walk import results
 from cellopt.ir import markers, nodes
 from cellopt.ir.nodes import Place
-from cellopt.rewrite.closures.sink import Closure
+from cellopt.rewrite.closures.sink import LocalFunction
 from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.core.destination import Destination
 from cellopt.rewrite.core.job import Local
@@ -23,12 +23,12 @@ MARKERS: dict[type, str] = {ast.ListComp: markers.APPEND, ast.SetComp: markers.A
 def holds_rewrite(cx: Cursor, scope: Scope) -> bool:
     if any(inner.is_generator or not inner.is_comprehension for inner in scope.descendants()[1:]):
         return True
-    uses_closure = any(isinstance(cx.lookup(variable), Closure) for variable in scope.free)
+    uses_closure = any(isinstance(cx.lookup(variable), LocalFunction) for variable in scope.free)
     return uses_closure or not scope.globals.isdisjoint(cx.job.shared.inlinable)
 
 
 def comprehension(cx: Cursor, node: Eager) -> ast.expr | None:
-    if not cx.inlines:
+    if not cx.may_rewrite:
         return None
     if reason := why_not_fused(cx, node):
         cx.job.reasons[node] = reason

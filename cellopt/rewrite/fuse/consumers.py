@@ -15,7 +15,7 @@ from cellopt.rewrite.closures import sort_keys
 from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.core.destination import Destination
 from cellopt.rewrite.fuse import models
-from cellopt.rewrite.fuse.adapters import inlinable_block
+from cellopt.rewrite.fuse.adapters import inlinable_callback
 from cellopt.rewrite.fuse.application import Application
 from cellopt.rewrite.fuse.generators import element_of
 from cellopt.rewrite.lower import guards, inliner
@@ -72,12 +72,12 @@ def consume(
 
 def builtin(cx: Cursor, node: ast.Call) -> ast.expr | None:
     name = guards.builtin_name(cx, node.func)
-    if name not in MODELS or not cx.hoists or not cx.inlines:
+    if name not in MODELS or not cx.can_emit_statements or not cx.may_rewrite:
         return None
     application = Application(MODELS[name], node, smallest=name == "min")
     items, stream = application.argument("items"), stream_for(cx, application)
     key = None if models.passes_key_on in application.traits else application.argument("key")
-    if key and items and (closure := inlinable_block(cx, key, 1)):
+    if key and items and (closure := inlinable_callback(cx, key, 1)):
         application.unmade[key] = closure
         stream = application.unmade[items] = stream or Source(items, None)
     elif key and items and not isinstance(key, ast.Constant):
@@ -96,7 +96,7 @@ def consume_builtin(cx: Cursor, node: ast.Call, application: Application, name: 
 def method(cx: Cursor, node: ast.Call) -> ast.expr | None:
     """`separator.join(...)`, `items.extend(...)` and `collection.update(...)`."""
     callee = node.func
-    if not isinstance(callee, ast.Attribute) or callee.attr not in ("join", "extend", "update") or cx.fixed:
+    if not isinstance(callee, ast.Attribute) or callee.attr not in ("join", "extend", "update") or cx.in_model:
         return None
     if len(node.args) != 1 or node.keywords or not (stream := stream_of(cx, node.args[0])):
         return None
@@ -123,7 +123,7 @@ def written_as_call(node: ast.expr, *operands: ast.expr) -> ast.Call:
 
 
 def membership(cx: Cursor, node: ast.Compare) -> ast.expr | None:
-    if len(node.ops) > 1 or not isinstance(node.ops[0], ast.In | ast.NotIn) or cx.fixed:
+    if len(node.ops) > 1 or not isinstance(node.ops[0], ast.In | ast.NotIn) or cx.in_model:
         return None
     if isinstance(getattr(cx.facts.parent[node], "op", None), ast.Not):
         cx.job.reasons[node.comparators[0]] = "where an error in `not x in ...` is shown varies; write `x not in ...`"

@@ -13,7 +13,7 @@ from cellopt.ir.nodes import Place
 from cellopt.rewrite.closures import making
 from cellopt.rewrite.closures.local_functions import is_inert
 from cellopt.rewrite.core.cursor import Cursor
-from cellopt.rewrite.core.job import Local, Sink
+from cellopt.rewrite.core.job import Local, OnItem
 from cellopt.rewrite.inline import callees
 from cellopt.rewrite.lower import inliner
 from cellopt.rewrite.lower.conditions import place_after, test
@@ -31,7 +31,7 @@ class Clauses(Stream):
     def __init__(self, home: Cursor, node: Comprehension, source: Stream | None = None) -> None:
         self.home, self.node, self.scope = home, node, home.facts.scope[node]
         self.source = source or stream_of(home, node.generators[0].iter) or self.plain_source(home, node)
-        self.splits = False  # each arm of a conditional item gets its own copy of the sink
+        self.splits = False  # each arm of a conditional item gets its own copy of what is done with it
         self.copies = self.source.copies
         self.can_remake = self.source.can_remake and len(node.generators) == 1
         # A closure made for one item would have to share its cell with the real generator's.
@@ -61,7 +61,7 @@ class Clauses(Stream):
 
     def _read_cells(self, cx: Cursor, site: Place) -> inliner.Bindings:
         """Read once what stays in a cell for the fallback's sake. No statement runs until a builtin is done."""
-        is_drained_at_once = cx.fixed and not cx.scope.is_generator
+        is_drained_at_once = cx.model_call and not cx.scope.is_generator
         if not versions.CELLS_ARE_SLOW_TO_READ or not is_drained_at_once or self.scope.children:
             return {}
         copies: inliner.Bindings = {}
@@ -104,16 +104,16 @@ class Clauses(Stream):
         site = cx.at(clause.iter) if versions.CLAUSE_BLAMES_ITERABLE else at
         stream.loop(cx, site, copied(cx, clause.target), body)
 
-    def drain(self, cx: Cursor, site: Place, sink: Sink) -> None:
+    def drain(self, cx: Cursor, site: Place, on_item: OnItem) -> None:
         def each(inner: Cursor, _: Place) -> None:
             inner.arrive(element)
             if not self.splits or not isinstance(element, ast.IfExp):
-                sink(inner, expr(inner, element))
+                on_item(inner, expr(inner, element))
                 return
             at, arms = inner.at(element), (inner.branch(), inner.branch())
             inner.emit(nodes.when(test(inner, element.test, at), arms[0].out, arms[1].out, at))
             for arm, value in zip(arms, (element.body, element.orelse), strict=True):
-                sink(arm, expr(arm, value))
+                on_item(arm, expr(arm, value))
 
         element = results(self.node)[0]
         self.home.decide(self.node, "generator", "fuse", True, "it becomes a loop in its consumer")
@@ -121,7 +121,7 @@ class Clauses(Stream):
 
     def remake(self, cx: Cursor, at: Place, started: bool) -> ast.expr:
         items = self.source.remake(cx, at, started)
-        there = self.home.but(out=cx.out, temps=cx.temps, loops=cx.loops, inlines=False, is_fallback=True)
+        there = self.home.but(out=cx.out, temps=cx.temps, loops=cx.loops, may_rewrite=False, is_fallback=True)
         first = self.node.generators[0].iter
         there.substitutes = {first: there.opaque(items, there.at(first))}
         return making.comprehension(there, self.node)
@@ -142,8 +142,8 @@ class _Single(Stream):
     def __init__(self, node: ast.expr) -> None:
         self.node = node
 
-    def drain(self, cx: Cursor, site: Place, sink: Sink) -> None:
-        sink(cx, expr(cx, self.node))
+    def drain(self, cx: Cursor, site: Place, on_item: OnItem) -> None:
+        on_item(cx, expr(cx, self.node))
 
 
 def _single(node: ast.expr) -> Stream | None:
@@ -184,10 +184,10 @@ class GeneratorCall(Stream):
         was_made = closure and closure.is_made
         self.bindings = self.callee.bind(cx, now)
         if closure and closure.is_made and not was_made:
-            cx.job.keep(closure.scope.node, "it escapes while its own arguments are evaluated")
+            cx.job.materialize(closure.scope.node, "it escapes while its own arguments are evaluated")
 
-    def drain(self, cx: Cursor, site: Place, sink: Sink) -> None:
-        inliner.run(self.callee.enter(cx, self.bindings, site), None, self.callee.start, sink)
+    def drain(self, cx: Cursor, site: Place, on_item: OnItem) -> None:
+        inliner.run(self.callee.enter(cx, self.bindings, site), None, self.callee.start, on_item)
 
 
 def _is_fresh(cx: Cursor, scope: Scope, node: ast.expr) -> bool:
@@ -220,16 +220,16 @@ def generator_call(cx: Cursor, node: ast.Call) -> Stream | None:
 
 def yielded(cx: Cursor, node: ast.Expr) -> bool:
     activation, step = cx.activation, node.value
-    if not activation.sink or not isinstance(step, ast.Yield | ast.YieldFrom):
+    if not activation.on_item or not isinstance(step, ast.Yield | ast.YieldFrom):
         return False
     cx, at, point = cx.but(temps=activation.temps), cx.at(step), activation.point
     if isinstance(step, ast.Yield):
-        activation.sink(cx, expr(cx, step.value) if step.value else nodes.constant(None, at))
+        activation.on_item(cx, expr(cx, step.value) if step.value else nodes.constant(None, at))
     else:
         stream = stream_of(cx, step.value)
         if not stream or stream.copies > 1 or stream.guards(cx):
             stream = Source(step.value, None)
         stream.open(cx, False)
-        stream.drain(cx, at, activation.sink)
+        stream.drain(cx, at, activation.on_item)
     activation.point = point
     return True

@@ -15,7 +15,7 @@ from cellopt.analysis.walk import results
 from cellopt.ir import markers, nodes
 from cellopt.ir.nodes import Place
 from cellopt.rewrite.closures import lift
-from cellopt.rewrite.closures.sink import Closure
+from cellopt.rewrite.closures.sink import LocalFunction
 from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.core.destination import Destination
 from cellopt.rewrite.fuse.comprehensions import holds_rewrite
@@ -53,9 +53,13 @@ def call(cx: Cursor, node: ast.Call) -> ast.expr | None:
 def lifted_call(cx: Cursor, node: ast.Call, name: str) -> guards.Path | None:
     """None if nothing would be gained."""
     items = node.args[0] if len(node.args) == 1 or name == "sum" and node.args else None
-    if not isinstance(items, ast.GeneratorExp) or not cx.job.enabled("lift") or items in cx.job.lessons.kept:
+    if (
+        not isinstance(items, ast.GeneratorExp)
+        or not cx.job.enabled("lift")
+        or items in cx.job.constraints.materialized
+    ):
         return None
-    closure, at = Closure(cx, cx.facts.scope[items], None), cx.at(node)
+    closure, at = LocalFunction(cx, cx.facts.scope[items], None), cx.at(node)
     if why_not_fused(cx, items) or not lift.can_be_given_values(closure.scope):
         return None
     if not lift.passed(closure) and not holds_rewrite(cx, closure.scope):
@@ -67,14 +71,14 @@ def lifted_call(cx: Cursor, node: ast.Call, name: str) -> guards.Path | None:
         given = {node.func: nodes.link(name, at), items: _generator(inner, closure, items)}
         destination.deliver(inner, written_call(inner.but(substitutes=cx.substitutes | given), node), at)
         if any(helper.is_made for helper in unmade):
-            cx.job.keep(items, "a function that it calls escapes while the arguments are evaluated")
+            cx.job.materialize(items, "a function that it calls escapes while the arguments are evaluated")
 
     return [guards.is_builtin(cx, node.func, name), *(test for each in helpers for test in each.guards(cx, at))], fast
 
 
-def _generator(cx: Cursor, closure: Closure, node: ast.GeneratorExp) -> ast.expr:
+def _generator(cx: Cursor, closure: LocalFunction, node: ast.GeneratorExp) -> ast.expr:
     holder, at = cx.temp("items"), cx.at(node)
-    cx.job.fuel -= closure.scope.size
+    cx.job.growth_left -= closure.scope.size
     source, name = Clauses.plain_source(cx, node), cx.job.fresh("iterator")
     assert source.opened_at
     argument = expr(cx, source.node)

@@ -4,34 +4,34 @@ import ast
 
 from cellopt import limits, versions
 from cellopt.ir import nodes
-from cellopt.ir.nodes import Block, Label
+from cellopt.ir.nodes import Label, Labelled
 from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.lower import guards
 from cellopt.rewrite.lower.expressions import copied, expr
-from cellopt.rewrite.lower.statements import block, loop_body, plain_loop
+from cellopt.rewrite.lower.statements import loop_body, plain_loop, suite
 from cellopt.rewrite.lower.streams import Stream, stream_of
 
 
 def for_statement(cx: Cursor, node: ast.For) -> bool:
-    stream = None if cx.fixed or cx.unit.onlookers and not cx.activation.inlined else stream_of(cx, node.iter)
+    stream = None if cx.in_model or cx.unit.onlookers and not cx.activation.inlined else stream_of(cx, node.iter)
     if not stream:
         return False
     tests, at = stream.guards(cx), cx.at(node)
     growth = cx.facts.size[node] * (stream.copies + bool(tests) - 1)
     may_leave = node in cx.facts.returning or any(statement in cx.facts.jumping for statement in node.body)
-    if growth and (cx.facts.size[node] > limits.REPEATED_NODES or growth > cx.job.fuel):
+    if growth and (cx.facts.size[node] > limits.REPEATED_NODES or growth > cx.job.growth_left):
         cx.job.reasons[node.iter] = "the body of its loop is too big to copy"
         return False
     if stream.must_exhaust and (may_leave or node in cx.facts.suspending):
         return False
-    cx.job.fuel -= growth
+    cx.job.growth_left -= growth
     if not tests:
         _fuse(cx, node, stream)
         return True
     hit, miss = cx.branch(), guards.fallback(cx)
     _fuse(hit, node, stream)
     cx.arrive(node)
-    plain_loop(miss.but(inlines=cx.inlines, is_fallback=cx.is_fallback), node, expr(miss, node.iter))
+    plain_loop(miss.but(may_rewrite=cx.may_rewrite, is_fallback=cx.is_fallback), node, expr(miss, node.iter))
     cx.trail += miss.temps
     cx.emit(nodes.when(nodes.every(tests, at), hit.out, miss.out, at))
     return True
@@ -50,12 +50,12 @@ def _fuse(cx: Cursor, node: ast.For, stream: Stream) -> None:
     stream.open(steps, False)
     stream.loop(steps, cx.at(node.iter) if versions.LOOP_BLAMES_ITERABLE else at, copied(cx, node.target), body)
     released = cx.releases(cx.temps, at)
-    if node in cx.facts.returning and (cx.protected or cx.activation.inlined):
+    if node in cx.facts.returning and (cx.frame_may_outlive or cx.activation.inlined):
         steps.out = [ast.Try(steps.out, [], [], [cx.releases(cx.temps, at)], **at)]
     if node.orelse:
         steps.release(at)
-        block(steps, node.orelse)
-    cx.emit(Block(end, steps.out, at))
+        suite(steps, node.orelse)
+    cx.emit(Labelled(end, steps.out, at))
     cx.emit(released)
     for local in cx.temps:
         local.lasting = False

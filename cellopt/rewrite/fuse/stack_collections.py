@@ -8,7 +8,7 @@ import ast
 from cellopt import versions
 from cellopt.ir import markers, nodes
 from cellopt.ir.jumps import bodies
-from cellopt.ir.nodes import Block, Exit, Label
+from cellopt.ir.nodes import Exit, Label, Labelled
 
 # The compiler would give their handlers a stack depth that is too small by one.
 HAVE_HANDLERS = (ast.Await, ast.Yield, ast.YieldFrom, ast.ListComp, ast.SetComp, ast.DictComp)
@@ -40,9 +40,9 @@ def _search(
         if isinstance(node, Exit):
             if node.label not in labels:
                 return False
-        elif isinstance(node, ast.If | ast.For | ast.While | Block | nodes.Quiet):
+        elif isinstance(node, ast.If | ast.For | ast.While | Labelled | nodes.Unobservable):
             header = getattr(node, "test", None) or getattr(node, "iter", None)
-            inside = labels | {node.label} if isinstance(node, Block) else labels
+            inside = labels | {node.label} if isinstance(node, Labelled) else labels
             if header and _has_handler(header) or isinstance(node, ast.For) and _has_handler(node.target):
                 return False
             for body in bodies(node):

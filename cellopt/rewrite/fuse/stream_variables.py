@@ -11,7 +11,7 @@ from cellopt.analysis.scopes import Variable
 from cellopt.ir import nodes
 from cellopt.ir.nodes import Place
 from cellopt.rewrite.core.cursor import Cursor
-from cellopt.rewrite.core.job import Local, Sink
+from cellopt.rewrite.core.job import Local, OnItem
 from cellopt.rewrite.lower import guards
 from cellopt.rewrite.lower.expressions import expr
 from cellopt.rewrite.lower.streams import Stream, stream_of
@@ -35,10 +35,10 @@ class Deferred(Stream):
         at = cx.at(self.node)
         return [nodes.same(self.holder.read(cx, at), nodes.constant(None, at), at)] if self.is_guarded else []
 
-    def drain(self, cx: Cursor, site: Place, sink: Sink) -> None:
+    def drain(self, cx: Cursor, site: Place, on_item: OnItem) -> None:
         if self.holds_generator:  # a generator lets go of its iterator when it ends
             cx.temps += self.stream.iterators()
-        self.stream.drain(cx, site, sink)
+        self.stream.drain(cx, site, on_item)
 
     def remake(self, cx: Cursor, at: Place, started: bool) -> ast.expr:
         return self.stream.remake(cx, at, started)
@@ -47,14 +47,14 @@ class Deferred(Stream):
         return self.stream.iterators()
 
     def read(self, cx: Cursor, at: Place) -> ast.expr:
-        if not (cx.is_fallback and cx.hoists and self.can_remake):
-            cx.job.keep(self.node, "the variable that holds it does not go into a consumer that can be fused")
+        if not (cx.is_fallback and cx.can_emit_statements and self.can_remake):
+            cx.job.materialize(self.node, "the variable that holds it does not go into a consumer that can be fused")
             return nodes.abandoned(at)
         making = cx.branch()
         making.store(self.holder, self.remake(making, at, False), at)
         making.emit(cx.releases(self.iterators(), at))
         tests = self.guards(cx)
-        cx.emit(nodes.Quiet([nodes.when(tests[0], making.out, [], at)] if tests else making.out))
+        cx.emit(nodes.Unobservable([nodes.when(tests[0], making.out, [], at)] if tests else making.out))
         return self.holder.read(cx, at)
 
 
@@ -63,7 +63,7 @@ def stream_variable(cx: Cursor, variable: Variable) -> Deferred | None:
     is_adapter = isinstance(node, ast.Call) and guards.builtin_name(cx, node.func) in ("map", "filter")
     if (
         not (is_adapter or isinstance(node, ast.GeneratorExp))
-        or node in cx.job.lessons.kept
+        or node in cx.job.constraints.materialized
         or len(variable.loads) != 1
     ):
         return None
@@ -87,7 +87,7 @@ def define(cx: Cursor, node: ast.Assign | ast.AnnAssign) -> bool:
         return isinstance(deferred, Deferred)
     stream, at = stream_of(cx, node.value), cx.at(node)
     if not stream or not stream.can_remake:
-        cx.job.keep(node.value, cx.job.reasons.get(node.value, "it is kept in a variable"))
+        cx.job.materialize(node.value, cx.job.reasons.get(node.value, "it is kept in a variable"))
         return True
     tests = stream.guards(cx)
     deferred.stand_for(stream, bool(tests))

@@ -14,7 +14,7 @@ SHORT_LIST = 32  # copying one takes less time than cutting it
 def starred(cx: Cursor, node: ast.Starred) -> ast.expr | None:
     """`f(*items)` and `(*items,)`."""
     holder = cx.facts.parent[node]
-    if not isinstance(node.ctx, ast.Load) or not isinstance(holder, ast.Call | ast.Tuple) or cx.fixed:
+    if not isinstance(node.ctx, ast.Load) or not isinstance(holder, ast.Call | ast.Tuple) or cx.in_model:
         return None
     if isinstance(holder, ast.Call) and len(holder.args) == 1 and holder.keywords:
         return None  # it is drained after the keywords are evaluated
@@ -26,7 +26,7 @@ def starred(cx: Cursor, node: ast.Starred) -> ast.expr | None:
 
 def list_display(cx: Cursor, node: ast.List) -> ast.expr | None:
     """`[first, *items]`."""
-    last = node.elts[-1] if node.elts and isinstance(node.ctx, ast.Load) and not cx.fixed else None
+    last = node.elts[-1] if node.elts and isinstance(node.ctx, ast.Load) and not cx.in_model else None
     if not isinstance(last, ast.Starred):
         return None
     start = nodes.rebuilt(node, {}, elts=node.elts[:-1])
@@ -34,7 +34,7 @@ def list_display(cx: Cursor, node: ast.List) -> ast.expr | None:
     stream = stream_for(cx, application)
     if not stream or stream.guards(cx):
         return None
-    cx.job.busy.add(start)
+    cx.job.dirty.add(start)
     result = cx.spill(expr(cx, start), "result")
     inner = cx.but(substitutes=cx.substitutes | {start: result})
     consume(inner, last.value, application, [], cx.at(node), is_discarded=True)
@@ -44,7 +44,7 @@ def list_display(cx: Cursor, node: ast.List) -> ast.expr | None:
 def unpacked(cx: Cursor, node: ast.Assign) -> bool:
     """`a, b = items` and `a, *b = items`."""
     target, at = node.targets[0], cx.at(node.targets[0])
-    if len(node.targets) > 1 or not isinstance(target, ast.Tuple | ast.List) or cx.fixed:
+    if len(node.targets) > 1 or not isinstance(target, ast.Tuple | ast.List) or cx.in_model:
         return False
     star = next((index for index, part in enumerate(target.elts) if isinstance(part, ast.Starred)), None)
     call = written_as_call(node.value, node.value)

@@ -12,7 +12,7 @@ import ast
 from cellopt.analysis import arguments
 from cellopt.ir import nodes
 from cellopt.rewrite.closures import lift
-from cellopt.rewrite.closures.sink import Closure
+from cellopt.rewrite.closures.sink import LocalFunction
 from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.core.destination import Destination
 from cellopt.rewrite.inline import parameters
@@ -22,7 +22,7 @@ from cellopt.rewrite.lower import guards, inliner
 
 def _expand(cx: Cursor, node: ast.expr, callee: Callee) -> ast.expr:
     names = {given: parameter.arg for parameter, given in callee.match.given.items()}
-    cx = parameters.evaluate_first(cx, callee.node, names, callee.blocks)
+    cx = parameters.evaluate_first(cx, callee.node, names, callee.callbacks)
     scope, at, tests = callee.scope, cx.at(node), callee.guards(cx)
     if not tests and inliner.is_straight(scope):
         value = inliner.evaluate(callee.enter(cx, callee.bind(cx), at), callee.start)
@@ -43,7 +43,7 @@ def call(cx: Cursor, node: ast.Call) -> ast.expr | None:
     if callee and not callee.scope.is_generator and not callee.scope.is_async:
         return _expand(cx, node, callee)
     closure = cx.binding(node.func)
-    return _call_lifted(cx, node, closure) if isinstance(closure, Closure) else None
+    return _call_lifted(cx, node, closure) if isinstance(closure, LocalFunction) else None
 
 
 def awaited(cx: Cursor, node: ast.Await) -> ast.expr | None:
@@ -51,23 +51,22 @@ def awaited(cx: Cursor, node: ast.Await) -> ast.expr | None:
     return _expand(cx, node, callee) if callee and callee.scope.is_async and callee.closure else None
 
 
-def _call_lifted(cx: Cursor, node: ast.Call, closure: Closure) -> ast.expr | None:
+def _call_lifted(cx: Cursor, node: ast.Call, closure: LocalFunction) -> ast.expr | None:
     """A call that is not inlined goes to the lifted function, or else to the real one."""
     job, definition = cx.job, closure.scope.node
     match = arguments.match(closure.scope.arguments, node)
     if match and closure.lifted and not cx.is_fallback:
         may_be_made = closure.variable and not lift.is_only_called(closure.variable) and not closure.is_lent
-        if cx.hoists and may_be_made:
+        if cx.can_emit_statements and may_be_made:
             cx = parameters.evaluate_first(cx, node, {}, {})
         tests = closure.guards(cx, cx.at(node))
-        if cx.hoists or not tests:
+        if cx.can_emit_statements or not tests:
             return lift.call(cx, node, closure, match, tests)
     if not cx.is_fallback and closure.variable:
         why_not_lifted = lift.why_not(cx, closure.scope, closure.variable) if match and not closure.lifted else "-"
         if why_not_lifted:
-            job.keep(definition, job.reasons.get(definition) or "its result is an object that escapes")
+            job.materialize(definition, job.reasons.get(definition) or "its result is an object that escapes")
         else:
-            job.lessons.lifted.add(definition)
-            job.is_void = True
+            job.require(job.constraints.lifted, definition)
         return nodes.abandoned(cx.at(node))
     return None

@@ -8,8 +8,8 @@ from cellopt.analysis.scopes import Scope
 from cellopt.ir import nodes
 from cellopt.limits import Declined
 from cellopt.rewrite.closures import lift
-from cellopt.rewrite.closures.local_functions import block_argument, open_block
-from cellopt.rewrite.closures.sink import Closure
+from cellopt.rewrite.closures.local_functions import evaluate_function_argument, local_function_in
+from cellopt.rewrite.closures.sink import LocalFunction
 from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.core.job import Activation
 from cellopt.rewrite.inline import parameters
@@ -24,11 +24,11 @@ class Callee:
     """A function of this module, and one call of it that matches its parameters."""
 
     def __init__(
-        self, cx: Cursor, node: ast.Call, scope: Scope, match: arguments.Match, closure: Closure | None
+        self, cx: Cursor, node: ast.Call, scope: Scope, match: arguments.Match, closure: LocalFunction | None
     ) -> None:
         self.node, self.scope, self.match, self.closure = node, scope, match, closure
         self.home = closure.home.activation if closure else Activation(None, None)
-        self.blocks = parameters.blocks(cx, scope, match)
+        self.callbacks = parameters.callbacks(cx, scope, match)
         self.plan: entry.Plan | None = None
         if any(entry.packs(scope)) and cx.job.enabled("slots"):
             self.plan = entry.plan(scope, len(match.extra), list(match.extra_keywords))
@@ -49,7 +49,7 @@ class Callee:
         calls = cx.job.calls
         for parameter in calls.called_parameters(self.scope):
             given = next((node for name, node in self.match.given.items() if name.arg == parameter.name), None)
-            target = self.blocks[given].scope if given in self.blocks else given and calls.target(given, cx.scope)
+            target = self.callbacks[given].scope if given in self.callbacks else given and calls.target(given, cx.scope)
             if target is not True and (
                 not isinstance(target, Scope | Definition)
                 or calls.unseen_call(target)
@@ -69,8 +69,8 @@ class Callee:
     def bind(self, cx: Cursor, now: bool = False) -> Bindings:
         scope, match, at = self.scope, self.match, cx.at(self.node)
         if self.closure:
-            open_block(cx, self.closure, self.node.func)
-        bindings, extra = parameters.pass_arguments(cx, scope, self.node, match, self.blocks, now)
+            evaluate_function_argument(cx, self.closure, self.node.func)
+        bindings, extra = parameters.pass_arguments(cx, scope, self.node, match, self.callbacks, now)
         for parameter, default in match.defaulted.items():
             value = (
                 self.closure.default(cx, default, at) if self.closure else nodes.constant(ast.literal_eval(default), at)
@@ -98,10 +98,10 @@ class Callee:
         return self.plan.resume if self.plan else 0
 
 
-def _is_mutually_recursive(closure: Closure) -> bool:
+def _is_mutually_recursive(closure: LocalFunction) -> bool:
     """Copies of such a cycle would use up the budget that its small helpers need."""
     users = (closure.home.lookup(variable) for variable in lift.reach(closure) if variable is not closure.variable)
-    return any(isinstance(user, Closure) and closure.variable in user.scope.free for user in users)
+    return any(isinstance(user, LocalFunction) and closure.variable in user.scope.free for user in users)
 
 
 def _is_unchanged(cx: Cursor, callee: Callee) -> list[ast.expr]:
@@ -141,13 +141,13 @@ def _defaults_path(cx: Cursor, scope: Scope) -> tuple[int] | None:
 def _module_callee(cx: Cursor, node: ast.Call) -> Callee | None:
     """A module's function pays for its guard only if that also saves a closure, or packing its arguments."""
     job = cx.job
-    if not isinstance(node.func, ast.Name) or node.func in cx.facts.variable or cx.fixed or not cx.inlines:
+    if not isinstance(node.func, ast.Name) or node.func in cx.facts.variable or cx.in_model or not cx.may_rewrite:
         return None
     definition = job.module.globals.get(node.func.id)
     if not definition or definition.is_class:
         return None
     if node.func.id not in job.shared.inlinable and not any(
-        block_argument(cx, part) for part in arguments.operands(node)
+        local_function_in(cx, part) for part in arguments.operands(node)
     ):
         return None
     try:
@@ -159,9 +159,9 @@ def _module_callee(cx: Cursor, node: ast.Call) -> Callee | None:
         return None
     callee = Callee(cx, node, scope, match, None)
     callee.definition = definition
-    if not callee.blocks and (not callee.plan or packs_to_build(cx, scope, callee.plan, originals=True)):
+    if not callee.callbacks and (not callee.plan or packs_to_build(cx, scope, callee.plan, originals=True)):
         return None
-    if callee.blocks and not job.enabled("inline"):
+    if callee.callbacks and not job.enabled("inline"):
         return None
     reason = job.shared.exclusions.why_not_reshaped(definition) or callee.obstacle(cx)
     if match.defaulted and (set(match.defaulted) & set(scope.arguments.kwonlyargs) or not _defaults_path(cx, scope)):
@@ -176,7 +176,7 @@ def _module_callee(cx: Cursor, node: ast.Call) -> Callee | None:
 
 def find_callee(cx: Cursor, node: ast.Call) -> Callee | None:
     """The function that `node` calls, if it can be inlined here."""
-    closure = block_argument(cx, node.func)
+    closure = local_function_in(cx, node.func)
     if not closure:
         return _module_callee(cx, node)
     match = arguments.match(closure.scope.arguments, node)
@@ -186,7 +186,7 @@ def find_callee(cx: Cursor, node: ast.Call) -> Callee | None:
     callee = Callee(cx, node, closure.scope, match, closure)
     if reason := callee.obstacle(cx):
         cx.job.reasons[closure.scope.node] = reason
-        if cx.inlines:
+        if cx.may_rewrite:
             closure.origin.home.decide(closure.scope.node, "closure", "inline", False, reason)
         return None
     return callee

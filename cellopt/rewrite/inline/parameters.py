@@ -5,24 +5,28 @@ from collections.abc import Mapping
 
 from cellopt.analysis import arguments
 from cellopt.analysis.scopes import Scope
-from cellopt.rewrite.closures.local_functions import block_argument, is_inert, open_block
-from cellopt.rewrite.closures.sink import Closure
+from cellopt.rewrite.closures.local_functions import evaluate_function_argument, is_inert, local_function_in
+from cellopt.rewrite.closures.sink import LocalFunction
 from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.core.job import Local
 from cellopt.rewrite.lower.expressions import expr
 from cellopt.rewrite.lower.inliner import Bindings, hold
 from cellopt.rewrite.lower.streams import Stream
 
-Unmade = Mapping[ast.expr, Stream | Closure]  # arguments that need not become objects
+Unmade = Mapping[ast.expr, Stream | LocalFunction]  # arguments that need not become objects
 
 
-def blocks(cx: Cursor, scope: Scope, match: arguments.Match) -> dict[ast.expr, Closure]:
+def callbacks(cx: Cursor, scope: Scope, match: arguments.Match) -> dict[ast.expr, LocalFunction]:
     """The lambdas and local functions that are given to parameters which `scope` calls."""
     called = cx.job.calls.called_parameters(scope)
     found = {}
     for parameter, node in match.given.items():
         variable = scope.facts.variable[parameter]
-        if variable in called and variable not in cx.job.lessons.cells and (closure := block_argument(cx, node)):
+        if (
+            variable in called
+            and variable not in cx.job.constraints.needs_own_cell
+            and (closure := local_function_in(cx, node))
+        ):
             found[node] = closure
     return found
 
@@ -65,6 +69,6 @@ def pass_arguments(
         if isinstance(stand_in, Stream):
             stand_in.open(cx, now or not all(is_inert(cx, later) for later in written[index + 1 :]))
         elif stand_in:
-            open_block(cx, stand_in, node)
+            evaluate_function_argument(cx, stand_in, node)
         bindings[variable] = stand_in or hold(cx, variable, _carried(cx, node, variable.name))
     return bindings, extra

@@ -15,7 +15,7 @@ METHOD_CALL_ARGUMENTS = 30
 def call_place(cx: Cursor, node: ast.Call) -> Place:
     """A method call that spans lines starts at the method's name (`update_start_location_to_match_attr`)."""
     at, method = cx.at(node), node.func
-    if cx.fixed or not isinstance(method, ast.Attribute) or method.end_lineno == node.lineno:
+    if cx.in_model or not isinstance(method, ast.Attribute) or method.end_lineno == node.lineno:
         return at
     spreads = any(type(value) is ast.Starred for value in node.args) or any(not word.arg for word in node.keywords)
     is_imported = isinstance(method.value, ast.Name) and method.value.id in cx.job.module.imports
@@ -42,7 +42,7 @@ def written_call(cx: Cursor, node: ast.Call) -> ast.expr:
         callee = callee.value if cx.is_atom(callee) else cx.spill(callee)
     # With its callee saved, the compiler would not recognise the first, and the second would fail in other words.
     if is_open_coded(node) or fails_on_builtin_types(node):
-        cx = cx.but(inlines=False)
+        cx = cx.but(may_rewrite=False)
     # A mapping is merged before the keywords that follow it are evaluated.
     spread = next((index + 1 for index, word in enumerate(node.keywords) if not word.arg), len(node.keywords))
     parts = [*node.args, *(word.value for word in node.keywords)]
@@ -50,7 +50,7 @@ def written_call(cx: Cursor, node: ast.Call) -> ast.expr:
     save = saving_stars(cx.at(node), len(node.args) > 1)
     start = len(cx.temps)
     values = operands(cx, parts[:direct], [callee], save) + copied(cx, parts[direct:])
-    if cx.temps[start:] and not cx.fixed and cx.job.calls.target(method, cx.scope) is not True:
+    if cx.temps[start:] and not cx.in_model and cx.job.calls.target(method, cx.scope) is not True:
         values[1:] = [handed_over(cx, value, cx.temps[start:]) for value in values[1:]]
     words = [
         ast.keyword(word.arg, value, **cx.at(word))

@@ -7,7 +7,7 @@ from cellopt import versions
 from cellopt.ir import nodes
 from cellopt.ir.nodes import Place
 from cellopt.rewrite.core.cursor import Absent, Const, Cursor
-from cellopt.rewrite.lower.expressions import copied, expr, is_untouched, operands
+from cellopt.rewrite.lower.expressions import copied, expr, is_clean, operands
 
 Run = tuple[Cursor, list[ast.expr]]  # operands that follow one another with no statement between them
 
@@ -71,7 +71,7 @@ def conditional(cx: Cursor, node: ast.IfExp) -> ast.expr:
     at = cx.at(node)
     if (outcome := known(cx, node.test)) is not None:
         chosen = expr(cx, node.body if outcome else node.orelse)
-        return chosen if cx.fixed else ast.IfExp(nodes.constant(True, at), chosen, nodes.constant(None, at), **at)
+        return chosen if cx.in_model else ast.IfExp(nodes.constant(True, at), chosen, nodes.constant(None, at), **at)
     condition = test(cx, node.test, at)
     is_threaded = isinstance(cx.facts.parent[node], ast.BoolOp | ast.IfExp) and ast.BoolOp in map(
         type, (node.body, node.orelse)
@@ -107,14 +107,14 @@ def comparison(cx: Cursor, node: ast.Compare, as_test: bool = False) -> ast.expr
 
 def test(cx: Cursor, node: ast.expr, at: Place) -> ast.expr:
     """Lower a condition of the statement at `at`. Unlike a value, each of its operands is tested only once."""
-    if is_untouched(cx, node):
+    if is_clean(cx, node):
         return node
     match node:
         case ast.UnaryOp(ast.Not(), operand):
             return nodes.negated(test(cx, operand, at), cx.at(node))
         case ast.Compare(ops=[_, _, *_]):
             return comparison(cx, node, as_test=True)
-        case ast.IfExp() if not cx.fixed:
+        case ast.IfExp() if not cx.in_model:
             places = _places_of_tests(cx, [node.test, node.body], at)[1:]
             return _choose(cx, node, test(cx, node.test, at), at, places)
         case ast.BoolOp():
@@ -172,9 +172,9 @@ def known(cx: Cursor, node: ast.expr) -> bool | None:
     if not cx.activation.inlined:
         return None
     match node:
-        case ast.Name() if cx.fixed and isinstance(binding := cx.binding(node), Const):
+        case ast.Name() if cx.in_model and isinstance(binding := cx.binding(node), Const):
             return bool(ast.literal_eval(binding.value))
-        case ast.Call(ast.Name("given"), [parameter]) if cx.fixed:
+        case ast.Call(ast.Name("given"), [parameter]) if cx.in_model:
             return not isinstance(cx.binding(parameter), Absent)
         case ast.Compare(ast.Name() as subject, [ast.Is() | ast.IsNot() as operator], [ast.Constant(None)]):
             outcome = (argument := cx.binding(subject)) and argument.is_none

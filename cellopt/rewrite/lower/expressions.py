@@ -6,7 +6,7 @@ from typing import Any
 
 from cellopt.analysis.captures import is_bound
 from cellopt.ir import markers, nodes
-from cellopt.ir.nodes import Place, Quiet
+from cellopt.ir.nodes import Place, Unobservable
 from cellopt.rewrite.core.cursor import Const, Cursor
 from cellopt.rewrite.core.job import Local
 from cellopt.rewrite.lower.handlers import covered
@@ -18,7 +18,7 @@ FOLDED: dict[type, Callable[[int, int], int]] = {ast.Add: int.__add__, ast.Sub: 
 def expr(cx: Cursor, node: ast.expr) -> ast.expr:
     if node in cx.substitutes:
         return cx.substitutes[node]
-    if type(node) is not ast.Name and is_untouched(cx, node):
+    if type(node) is not ast.Name and is_clean(cx, node):
         return node
     for rule in cx.job.rules.expressions.get(type(node), ()):
         start = len(cx.temps)
@@ -29,9 +29,9 @@ def expr(cx: Cursor, node: ast.expr) -> ast.expr:
     return LOWERINGS.get(type(node), strict)(cx, node)
 
 
-def is_untouched(cx: Cursor, node: ast.AST) -> bool:
+def is_clean(cx: Cursor, node: ast.AST) -> bool:
     """The node can be taken over as it is."""
-    return not cx.tag and cx.scope is cx.unit.scope and node not in cx.job.busy and not cx.substitutes
+    return not cx.tag and cx.scope is cx.unit.scope and node not in cx.job.dirty and not cx.substitutes
 
 
 def copied(cx: Cursor, node: Any) -> Any:
@@ -68,7 +68,7 @@ def operands(
     for part in parts:
         start = len(cx.out)
         value = expr(cx, part)
-        if len(cx.out) > start and not all(isinstance(statement, Quiet) for statement in cx.out[start:]):
+        if len(cx.out) > start and not all(isinstance(statement, Unobservable) for statement in cx.out[start:]):
             earlier = cx.branch()
             values[saved:] = [save(earlier, value) for value in values[saved:]]
             cx.out[start:start] = earlier.out
@@ -99,7 +99,7 @@ def strict(cx: Cursor, node: ast.expr) -> ast.expr:
 def _name(cx: Cursor, node: ast.Name) -> ast.expr:
     at, variable = cx.at(node), cx.facts.variable.get(node)
     if variable is None:
-        return nodes.link(node.id, at) if cx.fixed else ast.Name(node.id, node.ctx, **at)
+        return nodes.link(node.id, at) if cx.in_model else ast.Name(node.id, node.ctx, **at)
     binding = cx.lookup(variable)
     if type(node.ctx) is not ast.Load:
         return ast.Name(stored_name(cx, node, node.id), node.ctx, **at)
@@ -200,7 +200,11 @@ def _suspend(cx: Cursor, node: ast.Yield | ast.YieldFrom | ast.Await) -> ast.exp
     def fill(outer: Cursor) -> None:
         own, frames = outer.but(temps=[]), len(cx.unit.frames)
         value = node.value and expr(own, node.value)
-        if value and cx.hoists and (own.temps or cx.is_exposed and (own.out or len(cx.unit.frames) > frames)):
+        if (
+            value
+            and cx.can_emit_statements
+            and (own.temps or cx.is_exposed and (own.out or len(cx.unit.frames) > frames))
+        ):
             value = own.spill(value)
             done = [local for local in own.temps if local is not cx.job.atoms.get(value)]
             own.emit(own.releases(done, cx.at(node)))

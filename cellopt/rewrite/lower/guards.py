@@ -15,7 +15,7 @@ Path = tuple[list[ast.expr], Fast]
 
 def builtin_name(cx: Cursor, callee: ast.expr) -> str:
     """The builtin that `callee` is expected to be; empty if none."""
-    origin = "" if cx.fixed else cx.job.calls.origin(callee, cx.scope)
+    origin = "" if cx.in_model else cx.job.calls.origin(callee, cx.scope)
     return "reduce" if origin == "functools.reduce" else origin[9:] if origin.startswith("builtins.") else ""
 
 
@@ -33,7 +33,7 @@ def is_expected(value: ast.expr, site: int, at: Place) -> ast.expr:
 
 
 def fallback(cx: Cursor) -> Cursor:
-    return cx.but(out=[], temps=[], inlines=False, is_fallback=True)
+    return cx.but(out=[], temps=[], may_rewrite=False, is_fallback=True)
 
 
 def guarded(

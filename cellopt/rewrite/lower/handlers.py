@@ -37,7 +37,7 @@ def covered(cx: Cursor, fill: Callable[[Cursor], object], at: Place) -> None:
     fill(inner)
     mode = BELOW if len(unit.frames) > frames else None
     # A cell made on the spot holds only what the frame holds anyway.
-    if mode is not None or any(cx.protected or local.name not in unit.deferred_cells for local in inner.trail):
+    if mode is not None or any(cx.frame_may_outlive or local.name not in unit.deferred_cells for local in inner.trail):
         cx.emit(wrap(cx, inner.out, inner.trail, mode, unit.generators > generators, at))
     else:
         cx.out += inner.out
@@ -47,12 +47,12 @@ def watched(cx: Cursor, fill: Callable[[Cursor], object], at: Place, is_swallowe
     """The statements of `fill`, whose exceptions a `try` or `with` is about to see, or else to drop unseen."""
     unit = cx.unit
     generators, is_exposed = unit.generators, not cx.activation.inlined and not is_swallowed
-    inner = cx.but(out=[], trail=[], protected=True, handled=True, is_exposed=is_exposed)
+    inner = cx.but(out=[], trail=[], frame_may_outlive=True, handled=True, is_exposed=is_exposed)
     fill(inner)
     if inner.is_exposed:  # its statements get handlers of their own
         return inner.out
     converts = unit.generators > generators
-    if cx.fixed:  # a builtin shows the exception to no one, but it may look for StopIteration
+    if cx.in_model:  # a builtin shows the exception to no one, but it may look for StopIteration
         cx.temps += inner.trail
         return [wrap(cx, inner.out, [], BELOW, True, at)] if converts else inner.out
     if is_swallowed and not (converts or inner.trail):
@@ -68,7 +68,7 @@ def swallowing(cx: Cursor, at: Place) -> ast.stmt:
 
 def emit_handling(cx: Cursor, fill: Callable[[Cursor], object], at: Place) -> None:
     """Emit a `try` or `with` statement. In inlined code, an exception that leaves it gets its caller's entry back."""
-    if cx.fixed or cx.handled or not cx.frame:
+    if cx.in_model or cx.handled or not cx.frame:
         fill(cx)
         return
     inner, generators = cx.branch(), cx.unit.generators

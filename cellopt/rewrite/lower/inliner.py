@@ -5,12 +5,12 @@ import ast
 from cellopt import limits
 from cellopt.analysis.scopes import Scope, Variable, has_docstring
 from cellopt.ir import markers, nodes
-from cellopt.ir.nodes import Block, Place, Quiet
+from cellopt.ir.nodes import Labelled, Place, Unobservable
 from cellopt.rewrite.core.cursor import Const, Cursor
 from cellopt.rewrite.core.destination import Destination
-from cellopt.rewrite.core.job import Activation, Binding, Frame, Local, Sink
+from cellopt.rewrite.core.job import Activation, Binding, Frame, Local, OnItem
 from cellopt.rewrite.lower.expressions import expr
-from cellopt.rewrite.lower.statements import block, leave
+from cellopt.rewrite.lower.statements import leave, suite
 
 NO_ROOM = "no statement can be placed before this part of the expression; give it a line of its own"
 Bindings = dict[Variable, Binding]
@@ -18,13 +18,13 @@ Bindings = dict[Variable, Binding]
 
 def obstacle(cx: Cursor, scope: Scope, home: Activation) -> str:
     """Why `scope`, whose outer variables are those of `home`, cannot run here; empty if it can."""
-    if not cx.hoists or not cx.inlines:
+    if not cx.can_emit_statements or not cx.may_rewrite:
         return NO_ROOM
     if reason := cx.job.calls.why_not_inlined(scope):
         return reason
     if scope in cx.inlining or scope is cx.unit.scope and scope.size > limits.REPEATED_NODES:
         return "it is recursive"
-    if scope.size > cx.job.fuel or len(cx.inlining) >= limits.INLINE_DEPTH:
+    if scope.size > cx.job.growth_left or len(cx.inlining) >= limits.INLINE_DEPTH:
         return "too much has been inlined into this function: the size budget is used up"
     if hidden := scope.globals & cx.unit.names:
         return f"the global `{min(hidden)}` that it uses is hidden by a local variable"
@@ -41,19 +41,24 @@ def obstacle(cx: Cursor, scope: Scope, home: Activation) -> str:
 
 def bind_variables(cx: Cursor) -> None:
     activation, job = cx.activation, cx.job
-    is_hopeful = cx.inlines and job.lessons.hopeful and not cx.fixed and (activation.inlined or not cx.unit.onlookers)
+    may_replace = (
+        cx.may_rewrite
+        and job.constraints.may_replace_variables
+        and not cx.in_model
+        and (activation.inlined or not cx.unit.onlookers)
+    )
     for variable in cx.scope.variables.values():
         if variable in activation.bindings:
             continue
         assert not (activation.inlined and variable.parameter), f"`{variable.name}` has no argument"
         found: Binding | None = None
-        if is_hopeful and not variable.parameter and variable not in job.lessons.cells:
+        if may_replace and not variable.parameter and variable not in job.constraints.needs_own_cell:
             found = next(filter(None, (rule(cx, variable) for rule in job.rules.variables)), None)
         if found:
-            job.touch_uses(variable)
+            job.mark_uses_dirty(variable)
         elif activation.inlined:
             found = own_local(cx, variable)
-            found.lasting &= not cx.fixed
+            found.lasting &= not cx.in_model
         activation.bindings[variable] = found or Local(variable.name, cx.unit, variable.steady, variable)
 
 
@@ -66,7 +71,7 @@ def own_local(cx: Cursor, variable: Variable) -> Local:
 def hold(cx: Cursor, variable: Variable, value: ast.expr, is_last_value: bool = False) -> Binding:
     """Bind a parameter. Where neither side can change, it is just another name for its argument."""
     known = Const(value) if type(value) is ast.Constant else cx.job.atoms.get(value)
-    if known and (is_last_value or not variable.reassigned) and variable not in cx.job.lessons.cells:
+    if known and (is_last_value or not variable.reassigned) and variable not in cx.job.constraints.needs_own_cell:
         written = isinstance(known, Local) and not known.temporary and known.variable
         if isinstance(known, Const) or not variable.scope.is_generator or written and not written.reassigned:
             return known
@@ -89,13 +94,13 @@ def enter(
     job, unit = cx.job, cx.unit
     activation = Activation(scope, home)
     activation.inlined, activation.temps, activation.bindings = True, cx.temps, dict(bindings)
-    inner = cx.but(activation=activation, scope=scope, facts=scope.facts, substitutes={}, fixed=None, jumps=None)
+    inner = cx.but(activation=activation, scope=scope, facts=scope.facts, substitutes={}, model_call=None, jumps=None)
     if is_model:
-        inner.fixed, inner.tag = call, call["lineno"] // job.stride
+        inner.model_call, inner.tag = call, call["lineno"] // job.stride
         inner.frame = job.tags[inner.tag].frame
         inner.frame = inner.frame if inner.frame and inner.frame.unit is unit else None
     else:
-        job.fuel -= scope.size
+        job.growth_left -= scope.size
         job.names_used |= scope.globals
         inner.inlining = (*cx.inlining, scope)
         unit.globals |= scope.declared_global
@@ -141,7 +146,7 @@ def evaluate(cx: Cursor, start: int = 0) -> ast.expr:
         value = expr(cx, node.body)
     else:
         statements, last = _body(cx, start), cx.scope.returns[-1] if cx.scope.returns else None
-        block(cx, statements[:-1] if last else statements)
+        suite(cx, statements[:-1] if last else statements)
         if last:
             cx.arrive(last)
         value = expr(cx, last.value) if last and last.value else nodes.constant(None, at)
@@ -149,24 +154,24 @@ def evaluate(cx: Cursor, start: int = 0) -> ast.expr:
     return value
 
 
-def run(cx: Cursor, destination: Destination | None, start: int = 0, sink: Sink | None = None) -> None:
+def run(cx: Cursor, destination: Destination | None, start: int = 0, on_item: OnItem | None = None) -> None:
     """Run a function that delivers to `destination`, or a generator that yields to `sink`."""
     activation, node, at = cx.activation, cx.scope.node, cx.at(cx.scope.node)
-    activation.destination, activation.sink = destination, sink
+    activation.destination, activation.on_item = destination, on_item
     inner = cx.branch()
     if isinstance(node, ast.Lambda):
         inner.arrive(node.body)
         leave(inner, expr(inner, node.body), at)
     else:
-        block(inner, _body(cx, start))
+        suite(inner, _body(cx, start))
         if destination and not isinstance(cx.scope.statements[-1], ast.Return | ast.Raise):
             destination.deliver(inner, nodes.constant(None, at), at)
-    cx.emit(Block(activation.end, inner.out, at))
+    cx.emit(Labelled(activation.end, inner.out, at))
     close(cx)
 
 
-def quietly(cx: Cursor) -> Cursor:
+def unobservably(cx: Cursor) -> Cursor:
     """A cursor for statements that nothing can observe."""
     inner = cx.branch()
-    cx.emit(Quiet(inner.out))
+    cx.emit(Unobservable(inner.out))
     return inner

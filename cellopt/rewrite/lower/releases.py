@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from cellopt.ir import markers, nodes
 from cellopt.ir.jumps import COMPOUND, bodies, parts
-from cellopt.ir.nodes import Quiet, Release
+from cellopt.ir.nodes import Release, Unobservable
 from cellopt.rewrite.core.cursor import Cursor
 
 
@@ -25,7 +25,7 @@ def tidy(statements: list[ast.stmt], cx: Cursor, is_written: Callable[[ast.AST],
         for node in reversed(body):
             if isinstance(node, Release):
                 kept = [] if is_last and is_enabled and not node.is_protected else clears(node)
-            elif isinstance(node, Quiet):
+            elif isinstance(node, Unobservable):
                 kept = block(node.body, False)
             else:
                 if isinstance(node, COMPOUND) and not is_written(node):

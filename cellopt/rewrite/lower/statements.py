@@ -8,23 +8,23 @@ from typing import Any
 
 from cellopt.analysis.handlers import swallows
 from cellopt.ir import nodes
-from cellopt.ir.nodes import Block, Exit, Label, Place
+from cellopt.ir.nodes import Exit, Label, Labelled, Place
 from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.core.destination import DELIVERED
 from cellopt.rewrite.lower.conditions import known, place_after, test
-from cellopt.rewrite.lower.expressions import copied, expr, handed_over, is_untouched, operands, stored_name
+from cellopt.rewrite.lower.expressions import copied, expr, handed_over, is_clean, operands, stored_name
 from cellopt.rewrite.lower.handlers import covered, emit_handling, swallowing, watched
 
 
-def block(cx: Cursor, statements: Sequence[ast.stmt]) -> list[ast.stmt]:
+def suite(cx: Cursor, statements: Sequence[ast.stmt]) -> list[ast.stmt]:
     """Handlers are shared, but keep clear of code that has no need of them, since they slow its exceptions."""
     for is_run, group in groupby(statements, lambda node: cx.is_exposed and _can_share_handler(cx, node)):
         if is_run:
             run = list(group)
-            covered(cx, partial(block, statements=run), cx.at(run[0]))
+            covered(cx, partial(suite, statements=run), cx.at(run[0]))
             continue
         for node in group:
-            if cx.is_exposed and not is_untouched(cx, node) and not _covers_itself(cx, node):
+            if cx.is_exposed and not is_clean(cx, node) and not _covers_itself(cx, node):
                 covered(cx, partial(statement, node=node), cx.at(node))
             else:
                 statement(cx, node)
@@ -32,19 +32,19 @@ def block(cx: Cursor, statements: Sequence[ast.stmt]) -> list[ast.stmt]:
 
 
 def _can_share_handler(cx: Cursor, node: ast.stmt) -> bool:
-    return not (is_untouched(cx, node) or _covers_itself(cx, node) or node in cx.facts.leaving)
+    return not (is_clean(cx, node) or _covers_itself(cx, node) or node in cx.facts.leaving)
 
 
 def _covers_itself(cx: Cursor, node: ast.stmt) -> bool:
     match node:
         case ast.If(header) | ast.While(header):
-            return is_untouched(cx, header) or node in cx.facts.leaving
+            return is_clean(cx, header) or node in cx.facts.leaving
         case ast.For(_, header) | ast.AsyncFor(_, header) | ast.Match(header):
-            return is_untouched(cx, header)
+            return is_clean(cx, header)
         case ast.With(items) | ast.AsyncWith(items):
-            return is_untouched(cx, items[0].context_expr)
+            return is_clean(cx, items[0].context_expr)
         case ast.Expr(ast.Yield() | ast.YieldFrom()):
-            return not cx.protected
+            return not cx.frame_may_outlive
         case ast.Try() | ast.TryStar():  # one that swallows sees errors as they are, and is covered from outside
             return bool(node.finalbody) or node in cx.facts.suspending or not swallows(node, cx.facts)
     return False
@@ -69,20 +69,20 @@ def _header(cx: Cursor, node: ast.expr, at: Place) -> ast.expr:
 
 
 def statement(outer: Cursor, node: ast.stmt) -> None:
-    if is_untouched(outer, node) and node not in outer.facts.jumping:
+    if is_clean(outer, node) and node not in outer.facts.jumping:
         outer.emit(node)
         return
     outer.arrive(node)
     if node in outer.unit.onlookers:
         outer.emit(outer.unit.onlookers[node])
-        outer = outer.but(hoists=False, inlines=False)
+        outer = outer.but(can_emit_statements=False, may_rewrite=False)
     taken, lasting = len(outer.unit.pool.taken), len(outer.activation.temps)
-    cx = outer if outer.fixed else outer.but(temps=[], releases_last=False)  # a builtin's caller releases for it
+    cx = outer if outer.in_model else outer.but(temps=[], releases_last=False)  # a builtin's caller releases for it
     if not any(rule(cx, node) for rule in cx.job.rules.statements.get(type(node), ())):
         LOWERINGS.get(type(node), _simple)(cx, node)
-    if not outer.fixed:
+    if not outer.in_model:
         cx.trail += cx.temps
-        if cx.activation.sink and node in cx.facts.suspending:  # its consumer may never let it end
+        if cx.activation.on_item and node in cx.facts.suspending:  # its consumer may never let it end
             cx.activation.temps += cx.temps
         if not isinstance(node, HEADED):
             cx.release(cx.at(node))
@@ -93,7 +93,7 @@ def statement(outer: Cursor, node: ast.stmt) -> None:
 def after_header(cx: Cursor, at: Place) -> Cursor:
     """A branch of a compound statement, by which its header's temporaries are gone."""
     inner = cx.branch()
-    if not cx.fixed and cx.temps:
+    if not cx.in_model and cx.temps:
         inner.emit(cx.releases([local for local in cx.temps if not local.lasting], at))
     return inner
 
@@ -153,14 +153,14 @@ def _augmented(cx: Cursor, node: ast.AugAssign) -> None:
 
 
 def _return(cx: Cursor, node: ast.Return) -> None:
-    cx = cx if cx.activation.inlined or cx.protected else cx.but(releases_last=True)
+    cx = cx if cx.activation.inlined or cx.frame_may_outlive else cx.but(releases_last=True)
     leave(cx, expr(cx, node.value) if node.value else nodes.constant(None, cx.at(node)), cx.at(node), bool(node.value))
 
 
 def leave(cx: Cursor, value: ast.expr, at: Place, has_value: bool = True) -> None:
     activation = cx.activation
     if not activation.inlined:
-        if cx.protected and cx.temps:  # more code may run before the frame goes
+        if cx.frame_may_outlive and cx.temps:  # more code may run before the frame goes
             value = cx.spill(value, "result")
             cx.emit(cx.releases([local for local in cx.temps if local is not cx.job.atoms.get(value)], at))
             value = handed_over(cx, value, cx.temps)
@@ -196,16 +196,16 @@ def _jump(cx: Cursor, node: ast.Break | ast.Continue) -> None:
 def _if(cx: Cursor, node: ast.If) -> None:
     at = cx.at(node)
     if (outcome := known(cx, node.test)) is not None:
-        block(cx, node.body if outcome else node.orelse)
+        suite(cx, node.body if outcome else node.orelse)
         return
     condition = _header(cx, node.test, at)
     taken, other = after_header(cx, at), after_header(cx, at)
-    cx.emit(nodes.when(condition, block(taken, node.body), block(other, node.orelse), at))
+    cx.emit(nodes.when(condition, suite(taken, node.body), suite(other, node.orelse), at))
 
 
 def loop_body(cx: Cursor, statements: list[ast.stmt], end: Label, at: Place) -> None:
     again = Label()
-    cx.emit(Block(again, block(cx.but(out=[], jumps=(end, again)), statements), at))
+    cx.emit(Labelled(again, suite(cx.but(out=[], jumps=(end, again)), statements), at))
 
 
 def in_loop(cx: Cursor) -> Cursor:
@@ -218,13 +218,15 @@ def _while(cx: Cursor, node: ast.While) -> None:
     condition = _header(header, node.test, at)
     body, orelse = after_header(header, at), after_header(cx, at)
     loop_body(body, node.body, end, at)
-    block(orelse, node.orelse)
+    suite(orelse, node.orelse)
     if not header.out:
-        cx.emit(Block(end, [ast.While(condition, body.out, orelse.out, **at)], at))
+        cx.emit(Labelled(end, [ast.While(condition, body.out, orelse.out, **at)], at))
         return
     done = Label()
     steps = [*header.out, nodes.when(condition, body.out, [Exit(done, at)], at)]
-    cx.emit(Block(end, [Block(done, [ast.While(nodes.constant(True, at), steps, [], **at)], at), *orelse.out], at))
+    cx.emit(
+        Labelled(end, [Labelled(done, [ast.While(nodes.constant(True, at), steps, [], **at)], at), *orelse.out], at)
+    )
 
 
 def _for(cx: Cursor, node: ast.For | ast.AsyncFor) -> None:
@@ -233,7 +235,7 @@ def _for(cx: Cursor, node: ast.For | ast.AsyncFor) -> None:
 
 def plain_loop(cx: Cursor, node: ast.For | ast.AsyncFor, items: ast.expr) -> None:
     at, end = cx.at(node), Label()
-    if len(cx.temps) > 1 and not cx.fixed:
+    if len(cx.temps) > 1 and not cx.in_model:
         # What has to be released in the loop is released each time round, so leave only one thing.
         others = list(cx.temps)
         del cx.temps[:]
@@ -243,7 +245,7 @@ def plain_loop(cx: Cursor, node: ast.For | ast.AsyncFor, items: ast.expr) -> Non
     body, orelse = after_header(in_loop(cx), at), after_header(cx, at)
     target = copied(cx, node.target)
     loop_body(body, node.body, end, at)
-    cx.emit(Block(end, [type(node)(target, items, body.out, block(orelse, node.orelse), **at)], at))
+    cx.emit(Labelled(end, [type(node)(target, items, body.out, suite(orelse, node.orelse), **at)], at))
 
 
 def _with(cx: Cursor, node: ast.With | ast.AsyncWith) -> None:
@@ -258,7 +260,7 @@ def _with(cx: Cursor, node: ast.With | ast.AsyncWith) -> None:
             if items[1:]:
                 manage(inner.in_place(), items[1:])
             else:
-                block(inner.but(hoists=cx.hoists), node.body)
+                suite(inner.but(can_emit_statements=cx.can_emit_statements), node.body)
 
         outer.emit(type(node)([entered], released + watched(outer, inside, at), **at))
 
@@ -275,23 +277,23 @@ def _clause(cx: Cursor, node: ast.expr | None) -> ast.expr | None:
 def _try(cx: Cursor, node: ast.Try | ast.TryStar) -> None:
     at = cx.at(node)
 
-    is_swallowed = not cx.fixed and not cx.is_exposed and not node.finalbody and swallows(node, cx.facts)
+    is_swallowed = not cx.in_model and not cx.is_exposed and not node.finalbody and swallows(node, cx.facts)
 
     def catching(outer: Cursor) -> None:
         if not node.handlers:
-            block(outer, node.body)
+            suite(outer, node.body)
             return
         frames = len(cx.unit.frames)
         body = watched(
-            outer, lambda inner: block(inner.but(expects_errors=not is_swallowed), node.body), at, is_swallowed
+            outer, lambda inner: suite(inner.but(expects_errors=not is_swallowed), node.body), at, is_swallowed
         )
-        inside, has_entries = outer.but(handled=True, protected=True), cx.frame or len(cx.unit.frames) > frames
-        orelse = block(inside.branch(), node.orelse)
+        inside, has_entries = outer.but(handled=True, frame_may_outlive=True), cx.frame or len(cx.unit.frames) > frames
+        orelse = suite(inside.branch(), node.orelse)
         handlers = [
             ast.ExceptHandler(
                 _clause(inside, handler.type),
                 handler.name and stored_name(cx, handler, handler.name),
-                block(inside.but(out=[swallowing(cx, at)] if is_swallowed and has_entries else []), handler.body),
+                suite(inside.but(out=[swallowing(cx, at)] if is_swallowed and has_entries else []), handler.body),
                 **cx.at(handler),
             )
             for handler in node.handlers
@@ -300,7 +302,9 @@ def _try(cx: Cursor, node: ast.Try | ast.TryStar) -> None:
 
     def finishing(outer: Cursor) -> None:
         body = watched(outer, catching, at)
-        outer.emit(ast.Try(body, [], [], block(outer.but(out=[], handled=True, protected=True), node.finalbody), **at))
+        outer.emit(
+            ast.Try(body, [], [], suite(outer.but(out=[], handled=True, frame_may_outlive=True), node.finalbody), **at)
+        )
 
     emit_handling(cx, finishing if node.finalbody else catching, at)
 
@@ -308,7 +312,7 @@ def _try(cx: Cursor, node: ast.Try | ast.TryStar) -> None:
 def _match(cx: Cursor, node: ast.Match) -> None:
     subject, at = expr(cx, node.subject), cx.at(node)
     cases = [
-        ast.match_case(copied(cx, case.pattern), _clause(cx, case.guard), block(after_header(cx, at), case.body))
+        ast.match_case(copied(cx, case.pattern), _clause(cx, case.guard), suite(after_header(cx, at), case.body))
         for case in node.cases
     ]
     cx.emit(ast.Match(subject, cases, **cx.at(node)))

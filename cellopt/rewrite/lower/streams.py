@@ -7,7 +7,7 @@ from cellopt import versions
 from cellopt.ir import markers, nodes
 from cellopt.ir.nodes import Place
 from cellopt.rewrite.core.cursor import Cursor
-from cellopt.rewrite.core.job import Binding, Local, Sink
+from cellopt.rewrite.core.job import Binding, Local, OnItem
 from cellopt.rewrite.lower.expressions import expr
 from cellopt.rewrite.lower.statements import in_loop
 
@@ -16,7 +16,7 @@ class Stream(Binding):
     """Making one emits nothing. Its user asks for `guards`, and under them calls `open` and then `drain`."""
 
     gains = True  # it removes a generator or a call for each item
-    copies = 1  # how many times `drain` emits the sink
+    copies = 1  # how many times `drain` emits `on_item`
     is_generator = False  # it ends with a bare StopIteration
     holds_generator = False
     can_remake = False
@@ -32,18 +32,18 @@ class Stream(Binding):
     def start(self, cx: Cursor, site: Place) -> None:
         """A builtin that takes it has all its arguments."""
 
-    def drain(self, cx: Cursor, site: Place, sink: Sink) -> None:
+    def drain(self, cx: Cursor, site: Place, on_item: OnItem) -> None:
         """`site` is where `next` would be called."""
         raise NotImplementedError
 
     def loop(self, cx: Cursor, site: Place, target: ast.expr, body: Callable[[Cursor], object]) -> None:
         """Drain it as `for target in ...: body` would."""
 
-        def sink(inner: Cursor, value: ast.expr) -> None:
+        def on_item(inner: Cursor, value: ast.expr) -> None:
             inner.emit(ast.Assign([target], value, **site))
             body(inner)
 
-        self.drain(cx, site, sink)
+        self.drain(cx, site, on_item)
 
     def remake(self, cx: Cursor, at: Place, started: bool) -> ast.expr:
         """The real iterator over what is left. It must have been opened `now`."""
@@ -75,9 +75,9 @@ class Source(Stream):
             self.iterator.lasting = True
             cx.store(self.iterator, iterator_of(value, self.opened_at), self.opened_at)
 
-    def drain(self, cx: Cursor, site: Place, sink: Sink) -> None:
+    def drain(self, cx: Cursor, site: Place, on_item: OnItem) -> None:
         item = cx.temp("item")
-        self.loop(cx, site, item.target(site), lambda inner: sink(inner, item.read(cx, site)))
+        self.loop(cx, site, item.target(site), lambda inner: on_item(inner, item.read(cx, site)))
 
     def loop(self, cx: Cursor, site: Place, target: ast.expr, body: Callable[[Cursor], object]) -> None:
         items, opened_at = self.value, self.opened_at or site
@@ -117,7 +117,7 @@ def iterator_of(items: ast.expr, at: Place) -> ast.expr:
 
 
 def stream_of(cx: Cursor, node: ast.expr) -> Stream | None:
-    if not cx.hoists or not cx.inlines or node in cx.substitutes:
+    if not cx.can_emit_statements or not cx.may_rewrite or node in cx.substitutes:
         return None
     return next(filter(None, (rule(cx, node) for rule in cx.job.rules.streams.get(type(node), ()))), None)
 

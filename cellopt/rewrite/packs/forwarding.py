@@ -21,7 +21,7 @@ MOST_NODES = 40
 
 def call(cx: Cursor, node: ast.Call) -> ast.expr | None:
     spread = cx.unit.spreads.get(node)
-    if not spread or not cx.inlines or cx.activation.owner(spread.kwargs).inlined:
+    if not spread or not cx.may_rewrite or cx.activation.owner(spread.kwargs).inlined:
         return None
     at, load, name = cx.at(node), node.keywords[0].value, spread.kwargs.name
     if spread.is_last_use:
@@ -29,11 +29,11 @@ def call(cx: Cursor, node: ast.Call) -> ast.expr | None:
         return _uncopied(cx, node)
     if not _can_repeat(cx, node, spread.kwargs):
         return None
-    if cx.hoists and (kind := _expected_type(cx, node.func)):
+    if cx.can_emit_statements and (kind := _expected_type(cx, node.func)):
         # A callee in C may keep the dict, or change it. One in Python gets only the items.
         cx.decide(load, "entry", "entry", True, f"`**{name}` is passed to Python code without a copy")
         callee = cx.spill(expr(cx, node.func), "callee")
-        cx = cx.but(substitutes=cx.substitutes | {node.func: callee}, hoists=False)
+        cx = cx.but(substitutes=cx.substitutes | {node.func: callee}, can_emit_statements=False)
         return ast.IfExp(guards.has_type(callee, kind, at), _uncopied(cx, node), written_call(cx, node), **at)
     cx.decide(load, "entry", "entry", True, f"`**{name}` is left out when it is empty")
     cx = cx.in_place()
@@ -56,7 +56,7 @@ def _can_repeat(cx: Cursor, node: ast.Call, kwargs: Variable) -> bool:
     return (
         len(parts) <= MOST_NODES
         and all(isinstance(part, PLAIN) and cx.facts.variable.get(part) is not kwargs for part in parts)
-        and cx.job.busy.isdisjoint(parts)
+        and cx.job.dirty.isdisjoint(parts)
     )
 
 

@@ -37,7 +37,7 @@ def emit_entry(cx: Cursor) -> int:
     scope, node = cx.scope, cx.scope.node
     assert isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
     start = int(has_docstring(node))
-    if not (cx.job.enabled("entry") and cx.inlines and any(entry.packs(scope))) or cx.unit.onlookers:
+    if not (cx.job.enabled("entry") and cx.may_rewrite and any(entry.packs(scope))) or cx.unit.onlookers:
         return start
     found = entry.plans(scope)
     plans = {count: plan for count, plan in found.items() if plan.steps >= (2 if count is None else LEAST_STEPS)}
@@ -53,7 +53,7 @@ def emit_entry(cx: Cursor) -> int:
     resumes, at = {plan.resume for plan in plans.values()}, cx.at(node.body[start])
     cx.emit(nodes.mark(markers.ENTRY, at))
     for index in range(start, max(resumes)):
-        statement(cx.but(hoists=False), node.body[index])
+        statement(cx.but(can_emit_statements=False), node.body[index])
         if index + 1 in resumes:
             cx.emit(nodes.mark(markers.RESUME.format(index + 1), at))
     return max(resumes)

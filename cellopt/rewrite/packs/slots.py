@@ -30,7 +30,7 @@ class Box(Binding):
         return self.slots[key % len(self.slots) if isinstance(self.display, ast.List) else key]
 
     def read(self, cx: Cursor, at: Place) -> ast.expr:
-        cx.job.keep(self.display, "a closure that is really made uses it")
+        cx.job.materialize(self.display, "a closure that is really made uses it")
         return nodes.abandoned(at)
 
 
@@ -50,7 +50,7 @@ def box(cx: Cursor, variable: Variable) -> Box | None:
     if isinstance(display, ast.List) and any(isinstance(item, ast.Starred) for item in display.elts):
         return None
     allowed = {*keys, *(range(-len(keys), 0) if is_list else ())}
-    reason = job.lessons.kept.get(display) or next(
+    reason = job.constraints.materialized.get(display) or next(
         filter(None, (_misuse(load, variable, allowed) for load in variable.loads)), ""
     )
     if not reason and job.calls.is_visible(variable, variable.scope):
