@@ -13,12 +13,10 @@ from cellopt.rewrite.core.job import Activation, Constraints, Job, Local, Shared
 
 def rewrite(shared: Shared, function: Definition) -> tuple[Job, ast.stmt]:
     constraints, scope = Constraints(), function.scope
-    onlookers = shared.exclusions.readers.onlooking_statements(function) or set()
     functions = sum(isinstance(inner.node, ast.stmt) for inner in scope.descendants())
     for attempt in range(2 * limits.ROUNDS):
         constraints.may_replace_variables = attempt < limits.ROUNDS and functions <= limits.LOCAL_FUNCTIONS
         job = Job(shared, function, scope, constraints)
-        job.root.onlookers = {statement: nodes.Unobservable([]) for statement in onlookers}
         tree = _attempt(job, scope)
         if not job.needs_retry:
             return job, tree
@@ -33,7 +31,6 @@ def _attempt(job: Job, scope: Scope) -> ast.stmt:
     for site in [
         *facts.scope,
         *facts.declarations,
-        *job.root.onlookers,
         *(call for call in calls if getattr(call.func, "id", "") in inlinable),
     ]:
         job.mark_dirty(site)

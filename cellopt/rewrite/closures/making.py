@@ -114,9 +114,7 @@ def define(cx: Cursor, node: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
         reason = (
             "it is decorated" if scope.decorators else f"`{node.name}` is also bound, deleted or used in another way"
         )
-        if cx.unit.onlookers:
-            reason = "its owner reads the stack"
-        elif not cx.job.constraints.may_replace_variables:
+        if not cx.job.constraints.may_replace_variables:
             reason = "its owner has too many local functions, or they depend on each other in too many ways"
         _explain(cx, scope, "closure", "inline", reason)
         make_def(cx, scope, stored_name(cx, node, node.name))

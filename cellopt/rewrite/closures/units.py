@@ -4,10 +4,9 @@ import ast
 from collections.abc import Callable
 from functools import partial
 
-from cellopt import limits
 from cellopt.analysis.keywords import spreads
 from cellopt.analysis.scopes import has_docstring
-from cellopt.ir import jumps, markers, nodes
+from cellopt.ir import jumps, nodes
 from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.core.job import Activation, Local, Unit
 from cellopt.rewrite.lower import releases
@@ -57,11 +56,6 @@ def function_body(cx: Cursor, fill: Callable[[Cursor], None] = as_written) -> li
     close(cx)
     is_written = cx.facts.point.__contains__
     resolved = jumps.resolve(cx.out, partial(cx.job.temporary, unit), is_written)
-    if len(unit.onlookers) * len(unit.temporaries) > limits.GROWTH_NODES:
-        raise limits.Declined("it logs in too many places to hide its temporaries from each")
-    for statement, before in unit.onlookers.items():
-        unset = nodes.attribute(nodes.constant(None, cx.at(statement)), markers.UNSET, cx.at(statement))
-        before.body += [nodes.assign(name, unset, cx.at(statement)) for name in unit.temporaries]
     body = releases.tidy(resolved, cx, is_written)
     # A string that has become the first statement must not pass for a docstring.
     is_text = bool(body) and isinstance(body[0], ast.Expr) and isinstance(body[0].value, ast.Constant)

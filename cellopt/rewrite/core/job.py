@@ -52,8 +52,6 @@ class Unit:
         self.plans: dict[int | None, Plan] = {}
         self.built: dict[int | None, list[Variable]] = {}  # for each plan, the packs that it has to build
         self.temporaries: list[str] = []
-        # Statements that read the stack, and what runs before each. Its written variables must then all stay.
-        self.onlookers: dict[ast.AST, Unobservable] = {}
         self.spreads: dict[ast.Call, Spread] = {}
 
 

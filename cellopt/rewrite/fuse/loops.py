@@ -13,7 +13,7 @@ from cellopt.rewrite.lower.streams import Stream, stream_of
 
 
 def for_statement(cx: Cursor, node: ast.For) -> bool:
-    stream = None if cx.in_model or cx.unit.onlookers and not cx.activation.inlined else stream_of(cx, node.iter)
+    stream = None if cx.in_model else stream_of(cx, node.iter)
     if not stream:
         return False
     tests, at = stream.guards(cx), cx.at(node)

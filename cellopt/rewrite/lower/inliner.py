@@ -41,12 +41,7 @@ def obstacle(cx: Cursor, scope: Scope, home: Activation) -> str:
 
 def bind_variables(cx: Cursor) -> None:
     activation, job = cx.activation, cx.job
-    may_replace = (
-        cx.may_rewrite
-        and job.constraints.may_replace_variables
-        and not cx.in_model
-        and (activation.inlined or not cx.unit.onlookers)
-    )
+    may_replace = cx.may_rewrite and job.constraints.may_replace_variables and not cx.in_model
     for variable in cx.scope.variables.values():
         if variable in activation.bindings:
             continue

@@ -73,9 +73,6 @@ def statement(outer: Cursor, node: ast.stmt) -> None:
         outer.emit(node)
         return
     outer.arrive(node)
-    if node in outer.unit.onlookers:
-        outer.emit(outer.unit.onlookers[node])
-        outer = outer.but(can_emit_statements=False, may_rewrite=False)
     taken, lasting = len(outer.unit.pool.taken), len(outer.activation.temps)
     cx = outer if outer.in_model else outer.but(temps=[], releases_last=False)  # a builtin's caller releases for it
     if not any(rule(cx, node) for rule in cx.job.rules.statements.get(type(node), ())):

@@ -37,7 +37,7 @@ def emit_entry(cx: Cursor) -> int:
     scope, node = cx.scope, cx.scope.node
     assert isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
     start = int(has_docstring(node))
-    if not (cx.job.enabled("entry") and cx.may_rewrite and any(entry.packs(scope))) or cx.unit.onlookers:
+    if not (cx.job.enabled("entry") and cx.may_rewrite and any(entry.packs(scope))):
         return start
     found = entry.plans(scope)
     plans = {count: plan for count, plan in found.items() if plan.steps >= (2 if count is None else LEAST_STEPS)}
