@@ -42,7 +42,8 @@ def optimize(source: str, plain: CodeType, options: Options, level: int = -1) ->
             result = result._replace(blueprint=module.code, decisions=decisions)
     shared = Shared(module, options, RULES)
     functions, shared.inlinable = candidates(module)
-    optimized = {each.path: each.code for each in module.functions if (each.line, each.column) in module.edited}
+    edited = [each for each in module.functions if (each.line, each.column) in module.edited] if module.edited else []
+    optimized = {each.path: each.code for each in edited}
     for function in functions:
         with _contained(result, function.code.co_qualname, function.line, function.column):
             if code := _optimize_function(shared, function, level, result):

@@ -1,75 +1,159 @@
 """Which calls are seen, in the contract's sense, and what that means for frames and variables."""
 
 import ast
-import builtins
-import inspect
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cached_property
+from weakref import WeakKeyDictionary
 
 from cellopt import limits
-from cellopt.analysis import arguments
-from cellopt.analysis.captures import definition, is_bound
-from cellopt.analysis.module import Definition, Module
+from cellopt.analysis import arguments, library
+from cellopt.analysis.captures import definition, is_bound, is_literal
+from cellopt.analysis.library import NO_CALLBACKS, Callbacks
+from cellopt.analysis.module import Definition, Module, dotted
+from cellopt.analysis.namespace import Namespace
+from cellopt.analysis.reach import Reach
 from cellopt.analysis.scopes import Function, Scope, Variable
+from cellopt.analysis.stack import CONSTRUCTORS, COUNTS_FRAMES, Mentions
 from cellopt.limits import Declined
 
-BUILTINS = frozenset(
-    "abs aiter all anext any ascii bin bool bytearray bytes callable chr classmethod complex delattr dict divmod "
-    "enumerate filter float format frozenset getattr hasattr hash hex id int isinstance issubclass iter len list map "
-    "max memoryview min next object oct ord pow print property range repr reversed round set setattr slice sorted "
-    "staticmethod str sum super tuple type zip".split()
-) | {name for name, value in vars(builtins).items() if isinstance(value, type) and issubclass(value, BaseException)}
-TYPES = (str, bytes, bytearray, int, float, complex, list, tuple, dict, set, frozenset, range)
-METHODS = frozenset(name for kind in TYPES for name in dir(kind))
-PACKAGES = ("math.", "operator.", "itertools.")
-CONSTRUCTORS = ("__new__", "__init__", "__post_init__")
 PLAIN_CLASS_MAKERS = ("dataclasses.dataclass", "typing.NamedTuple")
 WORD = re.compile(r"\w+")
 
-Target = Scope | Definition | Variable | bool
+
+class Namesakes:
+    """The module's methods that share one name with a method of a builtin type."""
+
+    def __init__(self, methods: list[Definition]) -> None:
+        self.methods = methods
+
+
+Code = Scope | Definition | Namesakes  # of this module: a function, a class, or methods
+Target = Code | Variable | bool  # a variable is a parameter; True is seen, and False unseen
 
 
 class Calls:
-    """Answers by name, for one module."""
+    """Answers by name, for one module. No answer keeps a function's tree alive."""
 
     def __init__(self, module: Module) -> None:
         self.module = module
-        self._unseen: dict[Scope | Definition, ast.AST | None] = {}
-        self._called: dict[Scope, set[Variable]] = {}
+        self._unseen: Reach[Code, ast.AST] = Reach(self._edges)
+        self._counting = Mentions(module, COUNTS_FRAMES)
+        self._called: WeakKeyDictionary[Scope, set[str]] = WeakKeyDictionary()
         self._unsettled: list[Scope] = []
-        self._weights: dict[Scope, int] = {}
-        self._words: dict[Scope, set[str]] = {}
-        self._needs_frame: dict[Scope, str] = {}
+        self._weights: WeakKeyDictionary[Scope, int] = WeakKeyDictionary()
+        self._words: WeakKeyDictionary[Scope, set[str]] = WeakKeyDictionary()
+        self._needs_frame: WeakKeyDictionary[Scope, str] = WeakKeyDictionary()
+
+    # What one call runs
+
+    def is_seen(self, call: ast.Call, scope: Scope) -> bool:
+        """Whether `call`, which is written in `scope`, is seen. A call of a parameter is not."""
+        return all(
+            target is True or isinstance(target, Code) and not self.unseen_call(target)
+            for target in self.call_targets(call, scope)
+        )
 
     def origin(self, node: ast.expr, scope: Scope) -> str:
-        base = node.value if isinstance(node, ast.Attribute) else node
-        return "" if base in scope.facts.variable else self.module.origin(node)
+        return "" if dotted(node)[0] in scope.facts.variable else self.module.origin(node)
 
     def target(self, node: ast.expr, scope: Scope) -> Target:
-        """What calling `node` runs: code of this module, a parameter, or else whether the call is seen."""
-        if isinstance(node, ast.Lambda):
-            return scope.facts.scope[node]
-        if variable := scope.facts.variable.get(node):
-            if variable.parameter and not variable.reassigned:
-                return variable
-            value = definition(variable)
-            if isinstance(value, ast.Attribute):
-                return self.target(value, scope)
-            return isinstance(value, Function) and _undecorated(scope.facts.scope[value])
-        return self._global_target(node, self.origin(node, scope))
+        """What calling `node` runs, leaving aside the callbacks that it is given."""
+        return self._callee(node, scope)[0]
 
-    def _global_target(self, node: ast.expr, origin: str) -> Target:
-        if isinstance(node, ast.Name) and (found := self.module.globals.get(node.id)):
-            try:
-                return found if found.is_class else _undecorated(found.scope)
-            except Declined:
-                return False
-        if origin.startswith(PACKAGES) or origin == "functools.reduce":
-            return True
-        if isinstance(node, ast.Attribute):
-            return node.attr in METHODS
-        return origin.removeprefix("builtins.") in BUILTINS
+    def call_targets(self, call: ast.Call, scope: Scope) -> Iterator[Target]:
+        """The callee, and the arguments that it calls."""
+        target, callbacks = self._callee(call.func, scope)
+        yield target
+        if callbacks is not NO_CALLBACKS:
+            yield from (self._callback(value, scope) for value in _given_callbacks(call, callbacks))
+        elif isinstance(target, Scope) and (called := self.called_parameters(target)):
+            match = arguments.match(target.arguments, call)
+            if not match:
+                yield False
+                return
+            variables = target.facts.variable
+            yield from (
+                self._callback(value, scope) for name, value in match.given.items() if variables[name] in called
+            )
+            yield from (is_literal(value) for name, value in match.defaulted.items() if variables[name] in called)
+
+    def _callback(self, node: ast.expr, scope: Scope) -> Target:
+        """What runs when a callee calls `node`, with arguments that are not known here."""
+        if is_literal(node) or isinstance(node, ast.JoinedStr):
+            return True  # as in `key=None`, or the text that `re.sub` takes in place of a function
+        if isinstance(node, ast.Call):
+            return self.origin(node.func, scope) in library.GETTERS
+        target, callbacks = self._callee(node, scope)
+        if callbacks.positions or isinstance(target, Scope) and self.called_parameters(target):
+            return False
+        return target
+
+    def _callee(self, node: ast.expr, scope: Scope) -> tuple[Target, Callbacks]:
+        if isinstance(node, ast.Lambda):
+            return scope.facts.scope[node], NO_CALLBACKS
+        base, attributes = dotted(node)
+        variable = scope.facts.variable.get(base)
+        if not variable:
+            return self._global_callee(node)
+        if imported := _local_import(variable):
+            origin, is_module = imported
+            return self._library_callee(node, origin + attributes, is_module)
+        if attributes:
+            return self._library_callee(node, "", False)
+        if variable.parameter and not variable.reassigned:
+            return variable, NO_CALLBACKS
+        value = definition(variable)
+        if isinstance(value, ast.Attribute):
+            return self._callee(value, scope)
+        if isinstance(value, Function) and not scope.facts.scope[value].decorators:
+            return scope.facts.scope[value], NO_CALLBACKS
+        return False, NO_CALLBACKS
+
+    def _global_callee(self, node: ast.expr) -> tuple[Target, Callbacks]:
+        module, base = self.module, dotted(node)[0]
+        if isinstance(node, ast.Name) and (found := module.globals.get(node.id)):
+            if node.id in module.assigned_inside:
+                return False, NO_CALLBACKS
+            return found if found.is_class else self._body(found), NO_CALLBACKS
+        is_module = isinstance(base, ast.Name) and base.id in module.namespace.modules
+        return self._library_callee(node, module.origin(node), is_module)
+
+    def _library_callee(self, node: ast.expr, origin: str, starts_with_module: bool) -> tuple[Target, Callbacks]:
+        if origin in library.FUNCTIONS:
+            return True, library.FUNCTIONS[origin]
+        if not isinstance(node, ast.Attribute) or node.attr not in library.METHODS:
+            return False, NO_CALLBACKS
+        if starts_with_module and isinstance(node.value, ast.Name):
+            return False, NO_CALLBACKS  # `requests.get` is not a method
+        return self._namesakes.get(node.attr, True), library.METHODS[node.attr]
+
+    @cached_property
+    def _namesakes(self) -> dict[str, Target]:
+        methods = self.module.methods
+        found: dict[str, Target] = {name: Namesakes(methods[name]) for name in methods.keys() & library.METHODS}
+        for cls in self.module.definitions:
+            if cls.is_class and (names := (library.METHODS.keys() & cls.code.co_names) - methods.keys()):
+                # `append = record` and `append = lambda ...` define a method too.
+                aliases = Namespace(cls.code).aliases
+                has_lambda = any(member.code.co_name == "<lambda>" for member in self.module.members(cls))
+                found.update({name: False for name in names if has_lambda or name in aliases})
+        return found
+
+    def _body(self, function: Definition) -> Scope | bool:
+        """False if calling `function` may run something else, such as a decorator's wrapper."""
+        try:
+            scope = function.scope
+        except Declined:
+            return False
+        harmless = ("builtins.staticmethod", "builtins.classmethod", "builtins.property") if function.classes else ()
+        return all(self.module.origin(decorator) in harmless for decorator in scope.decorators) and scope
+
+    # What a function's calls lead to
+
+    def unseen_call(self, start: Code) -> ast.AST | None:
+        """A call that leads to unseen code. Calls of the function's own parameters are judged where it is called."""
+        return self._unseen.first_edge(start)
 
     def called_parameters(self, scope: Scope) -> set[Variable]:
         """The parameters of `scope` that it calls, or hands to a function that does."""
@@ -78,91 +162,68 @@ class Calls:
             self._unsettled.append(scope)
             if len(self._unsettled) == 1:
                 self._settle()
-        return self._called[scope]
+        return {scope.variables[name] for name in self._called[scope]}
 
     def _settle(self) -> None:
         """Functions may hand a parameter round in a circle, so go on until no answer grows."""
         try:
-            while sum(self._grow(scope) for scope in self._unsettled):
-                pass
+            grew = sum(map(self._grow, self._unsettled))  # this also finds the callees, and adds them to the list
+            while grew:
+                grew = sum(map(self._grow, self._unsettled[::-1]))
         finally:
             self._unsettled.clear()
 
     def _grow(self, scope: Scope) -> bool:
-        found = {target for _, target in self._targets(scope) if isinstance(target, Variable)} - self._called[scope]
-        self._called[scope] |= found
-        return bool(found)
-
-    def _targets(self, scope: Scope) -> Iterator[tuple[ast.AST, Target]]:
-        if scope.holds_class:
-            yield scope.node, False
+        known, variables = self._called[scope], scope.facts.variable
+        count = len(known)
         for inner in _same_body(scope):
             for call in inner.calls:
-                for target in self.call_targets(call, inner):
-                    if isinstance(target, Variable) and target.scope is not scope:
-                        yield call, False
-                    else:
-                        yield call, target
-            for child in inner.children:
-                for decorator in child.decorators:
-                    yield decorator, self.target(decorator, inner) is True
+                parts = (variables.get(part) for part in (call.func, *arguments.operands(call)))
+                if any(variable and variable.parameter for variable in parts):
+                    targets = self.call_targets(call, inner)
+                    known.update([each.name for each in targets if isinstance(each, Variable) and each.scope is scope])
+        return len(known) > count
 
-    def call_targets(self, call: ast.Call, scope: Scope) -> Iterator[Target]:
-        """The callee, and the arguments that it calls."""
-        target = self.target(call.func, scope)
-        yield target
-        if isinstance(target, Scope) and (called := self.called_parameters(target)):
-            match = arguments.match(target.arguments, call)
-            given = {target.facts.variable[name]: value for name, value in match.given.items()} if match else {}
-            for parameter in list(called):
-                passed = self.target(given[parameter], scope) if parameter in given else False
-                yield not (isinstance(passed, Scope) and self.called_parameters(passed)) and passed
+    def _edges(self, start: Code) -> Iterator[tuple[ast.AST, Code | None]]:
+        try:
+            for node, target in self._targets(start):
+                if target is not True and not (isinstance(target, Variable) and target.scope is start):
+                    yield node, target if isinstance(target, Code) else None
+        except Declined:
+            yield ast.Pass(), None
+
+    def _targets(self, start: Code) -> Iterator[tuple[ast.AST, Target]]:
+        if isinstance(start, Namesakes):
+            yield from map(self._method_target, start.methods)
+        elif isinstance(start, Definition):
+            yield from self._class_targets(start)
+        elif start.holds_class:
+            yield start.node, False
+        else:
+            for inner in _same_body(start):
+                for call in inner.calls:
+                    yield from ((call, target) for target in self.call_targets(call, inner))
+                for decorator in (decorator for child in inner.children for decorator in child.decorators):
+                    yield decorator, self._callee(decorator, inner) == (True, NO_CALLBACKS)
+
+    def _method_target(self, method: Definition) -> tuple[ast.AST, Target]:
+        body = self._body(method)
+        return method.node, isinstance(body, Scope) and not self.called_parameters(body) and body
 
     def _class_targets(self, cls: Definition) -> Iterator[tuple[ast.AST, Target]]:
+        """What making an instance runs."""
         node = cls.node
         assert isinstance(node, ast.ClassDef)
         for part in [*node.decorator_list, *node.bases, *(keyword.value for keyword in node.keywords)]:
-            named = part.func if isinstance(part, ast.Call) else part
-            origin = self.module.origin(named)
-            target = origin in PLAIN_CLASS_MAKERS or part in node.bases and self._global_target(named, origin)
-            yield part, target
-        for statement in node.body:
-            if isinstance(statement, ast.Assign) and getattr(statement.targets[0], "id", "") in CONSTRUCTORS:
-                yield statement, False
-        for method in self.module.functions:
-            if method.path[:-1] == cls.path and method.code.co_name in CONSTRUCTORS:
-                yield method.node, not self.called_parameters(method.scope) and method.scope
+            if self.module.origin(part.func if isinstance(part, ast.Call) else part) not in PLAIN_CLASS_MAKERS:
+                target, callbacks = self._global_callee(part)
+                yield part, part in node.bases and callbacks is NO_CALLBACKS and target
+        constructors = [method for method in self.module.members(cls) if method.code.co_name in CONSTRUCTORS]
+        assigned = Namespace(cls.code).assigned
+        yield node, sum(assigned.get(name, 0) for name in CONSTRUCTORS) <= len(constructors)  # not `__init__ = setup`
+        yield from map(self._method_target, constructors)
 
-    def unseen_call(self, start: Scope | Definition) -> ast.AST | None:
-        """A call that leads to unseen code. Calls of the function's own parameters are judged where it is called."""
-        if start in self._unseen:
-            return self._unseen[start]
-        # Depth first, without recursion. `through` is the call that each open function is following.
-        visited = {start}
-        stack = [(start, self._edges(start))]
-        through: list[ast.AST] = []
-        while stack:
-            edge = next(stack[-1][1], None)
-            if edge is None:
-                stack.pop()
-                del through[-1:]
-                continue
-            call, target = edge
-            if target is False or isinstance(target, Scope | Definition) and self._unseen.get(target):
-                self._unseen.update(zip([function for function, _ in stack], [*through, call], strict=True))
-                return self._unseen[start]
-            if isinstance(target, Scope | Definition) and target not in visited and target not in self._unseen:
-                visited.add(target)
-                stack.append((target, self._edges(target)))
-                through.append(call)
-        self._unseen.update(dict.fromkeys(visited))
-        return None
-
-    def _edges(self, function: Scope | Definition) -> Iterator[tuple[ast.AST, Target]]:
-        try:
-            return iter([*(self._targets(function) if isinstance(function, Scope) else self._class_targets(function))])
-        except Declined:
-            return iter([(ast.Pass(), False)])
+    # What that means for inlining
 
     def weight(self, scope: Scope) -> int:
         """Its size once the local functions that it calls are inlined. A recursive call counts for nothing."""
@@ -207,6 +268,8 @@ class Calls:
             return "it is an asynchronous generator or comprehension"
         if isinstance(scope.node, ast.FunctionDef | ast.AsyncFunctionDef) and (call := self.unseen_call(scope)):
             return f"the call on line {getattr(call, 'lineno', scope.line)} leads to code that may look at its frame"
+        if scope.has_frame and isinstance(scope.node, ast.expr) and (name := self._counting.in_scope(scope)):
+            return f"it counts frames: `{name}`"
         if scope.is_async and scope.has_handlers:
             return "closing it would reach its handlers and its caller's as one exception"
         merged = scope.sharing_its_frame()
@@ -237,29 +300,28 @@ def _is_bound_or_sibling(load: ast.Name, variable: Variable) -> bool:
     )
 
 
-def fails_on_builtin_types(call: ast.Call) -> bool:
-    """It calls a method that they have, with arguments that none of them takes."""
-    name = getattr(call.func, "attr", "")
-    if name not in METHODS or ast.Starred in map(type, call.args) or not all(word.arg for word in call.keywords):
-        return False
-    return not _is_taken(name, len(call.args), tuple(word.arg or "" for word in call.keywords))
+def _given_callbacks(call: ast.Call, callbacks: Callbacks) -> Iterator[ast.expr]:
+    """The arguments of `call` that are callbacks. Where `*` or `**` may hide one, a starred node stands for it."""
+    star = next((index for index, value in enumerate(call.args) if isinstance(value, ast.Starred)), None)
+    if star is not None or len(call.args) >= callbacks.least_arguments:
+        for position in callbacks.positions:
+            index = position if star is None else min(position, star)
+            yield from call.args[index : index + 1]
+    for keyword in call.keywords if callbacks.keywords else ():
+        if keyword.arg is None:
+            yield ast.Starred(keyword.value, ast.Load())
+        elif keyword.arg in callbacks.keywords:
+            yield keyword.value
 
 
-@cache
-def _is_taken(method: str, count: int, keywords: tuple[str, ...]) -> bool:
-    for kind in TYPES:
-        try:
-            inspect.signature(getattr(kind, method)).bind(kind, *range(count), **dict.fromkeys(keywords))
-        except (AttributeError, TypeError):
-            continue
-        except ValueError:
-            pass  # its signature is not on record
-        return True
-    return False
-
-
-def _undecorated(function: Scope) -> Target:
-    return not function.decorators and function
+def _local_import(variable: Variable) -> tuple[str, bool] | None:
+    """If only an import binds the variable: its origin, and whether it is certainly a module."""
+    if variable.reassigned or not variable.stores or not isinstance(alias := variable.stores[0], ast.alias):
+        return None
+    statement = variable.scope.facts.parent[alias]
+    if isinstance(statement, ast.ImportFrom):
+        return f"{'.' * statement.level}{statement.module or ''}.{alias.name}", False
+    return alias.name if alias.asname else alias.name.partition(".")[0], True
 
 
 def _same_body(scope: Scope) -> list[Scope]:

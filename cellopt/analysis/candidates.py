@@ -1,56 +1,91 @@
-"""A cheap look at plain code, so that most functions are never parsed."""
+"""A cheap look at plain code, so that most functions are never analysed."""
 
-import inspect
-import re
+import ast
+from itertools import takewhile
 from opcode import opmap
 from types import CodeType
 
+from cellopt.analysis.instructions import CACHE, CO_VARARGS, CO_VARKEYWORDS
 from cellopt.analysis.module import Definition, Module
+from cellopt.analysis.scopes import has_docstring
+from cellopt.limits import Declined
 
-ENTRY_LINES = 6  # an entry starts within these
+ENTRY_STATEMENTS = 6  # the first use of `*args` or `**kwargs` in an entry is within these
 STEPS_FOR_A_DICT = 55  # instructions; in a longer function, one dict less does not show
-CACHE, DICT_MERGE = opmap["CACHE"], opmap["DICT_MERGE"]
-
-
-def _pack_names(code: CodeType) -> list[str]:
-    count = bool(code.co_flags & inspect.CO_VARARGS) + bool(code.co_flags & inspect.CO_VARKEYWORDS)
-    return list(code.co_varnames[code.co_argcount + code.co_kwonlyargcount :][:count])
-
-
-def _running_lines(function: Definition, count: int | None = None) -> str:
-    """The first lines that have code, so not the docstring."""
-    numbers = sorted({line for _, _, line in function.code.co_lines() if line and line > function.line})
-    return "\n".join(function.module.lines[number - 1] for number in (numbers or [function.line])[:count])
+DICT_MERGE = opmap["DICT_MERGE"]
+# An entry has one of these instructions, or else calls `len`, `list`, `pop` or `get`.
+ENTRY_OPERATIONS = {
+    code
+    for name, code in opmap.items()
+    if name.startswith(("UNPACK_", "BINARY_S", "POP_JUMP_", "JUMP_IF_")) or name == "BINARY_OP"
+}
+ENTRY_NAMES = frozenset("len list pop get".split())
 
 
 def unpacks_arguments(function: Definition) -> bool:
-    names = "|".join(map(re.escape, _pack_names(function.code)))
-    idioms = rf"(\b(len|list)\(|= |if |not | in )({names})\b(?!\.items)|(?<![\w.])({names})(\[|\.pop|\.get)"
-    return bool(names and re.search(idioms, _running_lines(function, ENTRY_LINES)))
-
-
-def _forwards_keywords(function: Definition) -> bool:
-    if not function.code.co_flags & inspect.CO_VARKEYWORDS:
+    """Its first statements take something out of `*args` or `**kwargs`, or test them."""
+    code = function.code
+    if not code.co_flags & (CO_VARARGS | CO_VARKEYWORDS) or code.co_name == "<lambda>":
         return False
-    operations = function.code.co_code[::2]
-    is_small = len(operations) - operations.count(CACHE) <= min(operations.count(DICT_MERGE), 2) * STEPS_FOR_A_DICT
-    return is_small and "**" + _pack_names(function.code)[-1] in _running_lines(function)
+    if ENTRY_NAMES.isdisjoint(code.co_names) and ENTRY_OPERATIONS.isdisjoint(code.co_code[::2]):
+        return False
+    try:
+        with function.parsed_briefly():
+            node = function.node
+    except Declined:
+        return False
+    assert isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+    packs = {pack.arg for pack in (node.args.vararg, node.args.kwarg) if pack}
+    first = node.body[has_docstring(node) :][:ENTRY_STATEMENTS]
+    entry = takewhile(lambda each: isinstance(each, ast.Assign | ast.AnnAssign | ast.If | ast.Assert | ast.Pass), first)
+    return any(_examined(part) in packs for statement in entry for part in ast.walk(statement))
+
+
+def _examined(node: ast.AST) -> str:
+    """The variable that `node` indexes, measures, unpacks or tests; empty if there is none."""
+    match node:
+        case (
+            ast.Subscript(ast.Name(name))
+            | ast.Attribute(ast.Name(name), "pop" | "get")
+            | ast.Call(ast.Name("len" | "list"), [ast.Name(name)])
+            | ast.Assign(_, ast.Name(name))
+            | ast.If(ast.Name(name))
+            | ast.IfExp(ast.Name(name))
+            | ast.Assert(ast.Name(name))
+            | ast.BoolOp(_, [ast.Name(name), *_])
+            | ast.UnaryOp(ast.Not(), ast.Name(name))
+            | ast.Compare(_, [ast.In() | ast.NotIn()], [ast.Name(name)])
+        ):
+            return name
+    return ""
+
+
+def _forwards_keywords(code: CodeType) -> bool:
+    """It takes `**kwargs`, makes a call with `**`, and is short enough for one dict less to show."""
+    if not code.co_flags & CO_VARKEYWORDS:
+        return False
+    operations = code.co_code[::2]
+    return len(operations) - operations.count(CACHE) <= min(operations.count(DICT_MERGE), 2) * STEPS_FOR_A_DICT
 
 
 def has_closures(function: Definition) -> bool:
-    return any(type(constant) is CodeType for constant in function.code.co_consts)
+    return CodeType in map(type, function.code.co_consts)
 
 
 def candidates(module: Module) -> tuple[list[Definition], dict[str, Definition]]:
     """The functions that may have something to rewrite, and the global ones whose entry a caller may fold away."""
-    unpacking = {function for function in module.functions if unpacks_arguments(function)}
-    inlinable = {name: function for name, function in module.globals.items() if function in unpacking}
+    functions = [function for function in module.functions if not function.is_local]
+    unpacking = {function for function in functions if unpacks_arguments(function)}
+    inlinable = (
+        {name: function for name, function in module.globals.items() if function in unpacking} if unpacking else {}
+    )
     found = [
         function
-        for function in module.functions
+        for function in functions
         if has_closures(function)
         or function in unpacking
-        or _forwards_keywords(function)
-        or not inlinable.keys().isdisjoint(function.code.co_names)
+        or _forwards_keywords(function.code)
+        or inlinable
+        and not inlinable.keys().isdisjoint(function.code.co_names)
     ]
     return found, inlinable

@@ -1,84 +1,75 @@
-"""Code that its author, or another compiler, needs left alone."""
+"""Code that its author, another compiler, or its own use of its frame needs left alone."""
 
 import ast
-import io
-import re
-import tokenize
+from functools import cached_property
 
-from cellopt.analysis.module import Definition, Module, nested_code
-from cellopt.analysis.stack import StackReaders
+from cellopt.analysis.module import Definition, Module, last_name
+from cellopt.analysis.skips import Skips, read_skips
+from cellopt.analysis.stack import READS_FRAME, Mentions
 from cellopt.ir import markers
 
-SKIP = re.compile(r"(?<!\S)#\s*cellopt:\s*skip\b")
 # These read the bytecode or the closure of functions that they are handed, with or without a decorator.
 COMPILERS = frozenset("pony numba torch jax triton taichi cupy tensorflow warp cython Cython pythran mlx".split())
-COMPILING_CALL = re.compile(r"jit(?:\([^()]*\))?\((\w+)[,)]")
-COMPILING_DECORATOR = re.compile(r"jit|compile|vectorize|cfunc|stencil|kernel|overload$|^script", re.IGNORECASE)
+# The last word in the name of a decorator that may compile its function, as in `torch_compile`.
+COMPILING_WORDS = frozenset("compile compiled vectorize guvectorize cfunc stencil kernel overload script".split())
+COMPILING_DECORATORS = frozenset("script_method script_if_tracing".split())
 
 
 class Exclusions:
     def __init__(self, module: Module) -> None:
         self.module = module
-        self.readers = StackReaders(module)
-        self.everything = ""
-        self.handed_over = set(COMPILING_CALL.findall(module.source)) if "jit" in module.source else set()
-        self.skipped: set[Definition] = set()
-        for package in sorted(module.packages & COMPILERS if any(name in module.source for name in COMPILERS) else ()):
-            self.everything = f"the module imports {package}, which compiles functions itself"
-        may_hold_markers = "cellopt" in module.source and not module.edited  # an edited one has passed this check
-        if may_hold_markers and any(
-            isinstance(constant, str) and constant.startswith((markers.LINK, markers.TABLE))
-            for code in nested_code(module.code)
+        self._reading = Mentions(module, READS_FRAME)
+
+    @cached_property
+    def everything(self) -> str:
+        """Why nothing in the module may change; empty if something may."""
+        module = self.module
+        if self._skips.whole_module:
+            return "the module is marked `# cellopt: skip`"
+        if compilers := module.packages & COMPILERS:
+            return f"the module imports {min(compilers)}, which compiles functions itself"
+        if not module.edited and any(  # an edited one has passed this check
+            type(constant) is str and constant.startswith((markers.LINK, markers.TABLE))
+            for code in module.all_code
             for constant in code.co_consts
         ):
-            self.everything = "the module holds a string that optimized code reserves"
-        if "cellopt:" in module.source:
-            self._read_comments()
-
-    def _read_comments(self) -> None:
-        holder = {
-            line: definition
-            for definition in self.module.definitions
-            for line in range(definition.code.co_firstlineno, definition.end_line + 1)
-        }
-        last_code = 0
-        for token in tokenize.generate_tokens(io.StringIO(self.module.source).readline):
-            line, column = token.start
-            last_code = line if token.type == tokenize.NEWLINE else last_code
-            if token.type != tokenize.COMMENT or not SKIP.search(token.string):
-                continue
-            marked = holder.get(line)
-            if last_code and token.line.lstrip()[0] == "#":
-                above, below = holder.get(last_code), holder.get(line + 1)
-                if above and not above.is_class and above.column < column:
-                    marked = above
-                elif below and below.code.co_firstlineno == line + 1:
-                    marked = below
-            if marked:
-                self.skipped.add(marked)
-            else:
-                self.everything = "the module is marked `# cellopt: skip`"
+            return "the module holds a string that optimized code reserves"
+        return ""
 
     def reason(self, function: Definition) -> str:
         """Why nothing in `function` may change; empty if something may."""
         if self.everything:
             return self.everything
-        if any(function.path[: len(marked.path)] == marked.path for marked in self.skipped):
+        if any(function.path[:length] in self._skips.paths for length in range(1, len(function.path) + 1)):
             return "it is marked `# cellopt: skip`"
-        if function.code.co_name in self.handed_over:
+        if any(code.co_name in self._handed_to_compiler for code in (*function.holders, function.code)):
             return "it is handed to a compiler"
-        for scope in function.scope.descendants():
-            for decorator in scope.decorators:
-                callee = decorator.func if isinstance(decorator, ast.Call) else decorator
-                name = getattr(callee, "attr", None) or getattr(callee, "id", "")
-                if COMPILING_DECORATOR.search(name):
-                    return f"`@{name}` may compile it"
-        return self._reading(function) if self.readers.onlooking_statements(function) is None else ""
-
-    def _reading(self, function: Definition) -> str:
-        name = self.readers.mention(function)
+        for decorator in (decorator for scope in function.scope.descendants() for decorator in scope.decorators):
+            name = last_name(decorator.func if isinstance(decorator, ast.Call) else decorator)
+            if _may_compile(name):
+                return f"`@{name}` may compile it"
+        name = self._reading.in_function(function)
         return name and f"it reads the stack: `{name}`"
 
     def why_not_reshaped(self, function: Definition) -> str:
         """Why it must keep its own frame and parameters."""
-        return self.reason(function) or self._reading(function)
+        return self.reason(function)
+
+    @cached_property
+    def _skips(self) -> Skips:
+        return read_skips(self.module)
+
+    @cached_property
+    def _handed_to_compiler(self) -> set[str]:
+        """The names in calls like `jit(f)` and `njit(cache=True)(f)`."""
+        found = set()
+        for node in self.module.nodes() if any(name.endswith("jit") for name in self.module.names) else ():
+            match node:
+                case ast.Call(ast.Call(callee) | callee, [function, *_]) if last_name(callee).endswith("jit"):
+                    found.add(last_name(function))
+        return found
+
+
+def _may_compile(decorator: str) -> bool:
+    words = decorator.lower().split("_")
+    return words[-1] in COMPILING_WORDS or decorator in COMPILING_DECORATORS or any(w.endswith("jit") for w in words)

@@ -24,9 +24,8 @@ class Flow:
     """Where a walk has got to. A subclass says how to `visit` each kind of node."""
 
     def __init__(self, class_name: str, string_annotations: bool) -> None:
-        self.class_name = class_name
         self.string_annotations = string_annotations
-        self.facts = Facts()
+        self.facts = Facts(class_name)
         self.scope = Scope(ast.Module([], []), None, self.facts, "")
         self.mentions: list[Mention] = []
         self.path: list[ast.AST] = [self.scope.node]
@@ -99,7 +98,7 @@ class Flow:
         if not is_private(name):
             return name
         self.scope.has_private_names = True
-        return mangled(name, self.class_name)
+        return mangled(name, self.facts.class_name)
 
     def declare(self, name: str) -> Variable:
         variables = self.scope.variables

@@ -1,39 +1,28 @@
-"""A module's functions, classes and imports, read from its plain code. Only what is asked for is parsed."""
+"""A module's functions, classes and imports, read from its plain code. Only what is asked for is worked out."""
 
 import __future__
 
 import ast
-import inspect
 import marshal
-import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from opcode import opmap
 from types import CodeType
 
-from cellopt import limits, versions
-from cellopt.analysis.scopes import Function, Scope
+from cellopt.analysis.instructions import CO_OPTIMIZED, IMPORT_NAME, LOAD_CONST, Instructions
+from cellopt.analysis.instructions import nested_code as nested_code
+from cellopt.analysis.namespace import BUILTIN_NAMES, STORE_GLOBAL, Namespace
+from cellopt.analysis.parsing import Span, parse_definition
+from cellopt.analysis.scopes import Function, Scope, mangled
 from cellopt.analysis.walk import analyse
+from cellopt.limits import Declined
 from cellopt.quiet import compile_quietly
 
 FUTURE_FLAGS = __future__.annotations.compiler_flag | __future__.barry_as_FLUFL.compiler_flag
-EXTENDED_ARG, LOAD_CONST, IMPORT_NAME, IMPORT_FROM, STORE_NAME, STORE_GLOBAL = (
-    opmap[name] for name in ("EXTENDED_ARG", "LOAD_CONST", "IMPORT_NAME", "IMPORT_FROM", "STORE_NAME", "STORE_GLOBAL")
-)
-LOAD_NAME, LOAD_ATTR = opmap["LOAD_NAME"], opmap["LOAD_ATTR"]
 SHARED_KINDS = (int, float, complex, str, bytes, tuple, frozenset)
-OTHER_COLLECTION = re.compile(
-    r"\s*(?:\w+\.)*(\w+) *(?::[^=]*)?= *(?:\w+\.)?(?:deque|Counter|defaultdict|OrderedDict|array|bytearray)\("
-)
-IMPORT_STAR = opmap.get("IMPORT_STAR", opmap.get("CALL_INTRINSIC_1"))
-
-
-def nested_code(code: CodeType) -> list[CodeType]:
-    """`code` and all the code inside it."""
-    found = [code]
-    for outer in found:
-        found += [constant for constant in outer.co_consts if type(constant) is CodeType]
-    return found
+OTHER_COLLECTIONS = frozenset("deque Counter defaultdict OrderedDict array bytearray".split())
+GENERIC = "<generic parameters of "  # starts the name of the code that holds a definition with type parameters
 
 
 def constant_key(constant: object) -> bytes | int:
@@ -53,47 +42,45 @@ def shared_constants(code: CodeType) -> dict[bytes | int, object]:
 
 
 class Definition:
-    """A class, or a function that no other function holds."""
+    """A class, or a function that is written straight in the module or in a class."""
 
-    def __init__(
-        self, module: "Module", code: CodeType, path: tuple[int, ...], classes: tuple[str, ...], span: tuple[int, ...]
-    ) -> None:
+    def __init__(self, module: "Module", code: CodeType, path: tuple[int, ...], holders: tuple[CodeType, ...]) -> None:
         self.module = module
         self.code = code
-        self.path = path  # indexes into `co_consts`, from the module's code down
-        self.classes = classes
-        self.line, self.end_line, self.column, self.end_column = span
-        self.is_class = not code.co_flags & inspect.CO_OPTIMIZED
+        self.path = path  # indexes into `co_consts`, from the module's plain code down
+        self.holders = holders  # the code that those indexes are into
+        self.is_class = _is_class(code)
+        self.classes = tuple([holder.co_name for holder in holders[1:] if _is_class(holder)])
+        self.is_local = any(map(_is_function, holders))  # it is a class inside a function, or is in such a class
 
-    @cached_property
+    @property
+    def span(self) -> Span:
+        unknown = Span(self.code.co_firstlineno, self.code.co_firstlineno, -1, -1)
+        return self.module.spans(self.holders[-1]).get(self.path[-1], unknown)
+
+    @property
+    def line(self) -> int:
+        return self.span.line
+
+    @property
+    def end_line(self) -> int:
+        return self.span.end_line
+
+    @property
+    def column(self) -> int:
+        return self.span.column
+
+    @property
     def names(self) -> set[str]:
         """Every global, attribute and imported name that it mentions."""
         return {name for code in nested_code(self.code) for name in code.co_names}
 
     @cached_property
     def node(self) -> Function | ast.ClassDef:
-        if edited := self.module.edited.get((self.line, self.column)):
-            return edited
-        first = self.code.co_firstlineno
-        if self.end_line - first > limits.FUNCTION_LINES:
-            raise limits.Declined(f"it is longer than {limits.FUNCTION_LINES} lines")
-        lines = self.module.lines[first - 1 : self.end_line]
-        opening = "if 1:" if self.column else ""
-        if self.code.co_name == "<lambda>":
-            lines[-1] = lines[-1].encode()[: self.end_column].decode() + ")"
-            lines[0] = "(".ljust(self.column)[: self.column] + lines[0].encode()[self.column :].decode()
-            opening = "" if self.column else "("
-        text = "\n" * (first - 2) + (opening + "\n" if first > 1 else "") + "\n".join(lines) + "\n"
-        try:
-            statement = compile_quietly(text, ast.PyCF_ONLY_AST | self.module.flags).body[0]
-        except SyntaxError:
-            raise limits.Declined("its lines do not parse by themselves") from None
-        if isinstance(statement, ast.If):
-            statement = statement.body[0]
-        node = statement.value if isinstance(statement, ast.Expr) else statement
-        if not isinstance(node, Function | ast.ClassDef):
-            raise limits.Declined("its lines do not parse by themselves")
-        return node
+        if self.column < 0:
+            raise Declined("it is never run, or was compiled without columns")
+        edited = self.module.edited.get((self.line, self.column))
+        return edited or parse_definition(self.module.lines, self.code, self.span, self.module.flags)
 
     @cached_property
     def scope(self) -> Scope:
@@ -104,6 +91,17 @@ class Definition:
         class_name = self.classes[-1] if self.classes else ""
         return analyse(node, self.code.co_qualname, self.code.co_freevars, class_name, self.module.string_annotations)
 
+    @contextmanager
+    def parsed_briefly(self) -> Iterator[None]:
+        """A tree that is first needed in this block is dropped after it: all of a module's would fill the memory."""
+        was_parsed = "node" in vars(self)
+        try:
+            yield
+        finally:
+            if not was_parsed:
+                vars(self).pop("node", None)
+                vars(self).pop("scope", None)
+
 
 class Module:
     def __init__(self, source: str, code: CodeType, edited: dict[tuple[int, int], Function] | None = None) -> None:
@@ -111,91 +109,192 @@ class Module:
         self.edited = edited or {}
         self.source = source
         self.code = code
-        self.lines = source.split("\n")
         self.flags = code.co_flags & FUTURE_FLAGS
         self.string_annotations = bool(code.co_flags & __future__.annotations.compiler_flag)
-        self.imports: dict[str, str] = {}  # a global's dotted origin
-        self.aliases: dict[str, str] = {}  # for `a = b` and `a = m.b`, the `b`
-        self.assigned: dict[str, int] = {}  # how many statements bind a global
-        self.definitions = list(self._scan(code, (), ()))
-        self.functions = [definition for definition in self.definitions if not definition.is_class]
-        self.globals = {
+        self._spans: dict[int, dict[int, Span]] = {}
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.source.split("\n")
+
+    @cached_property
+    def all_code(self) -> list[CodeType]:
+        return nested_code(self.code)
+
+    @cached_property
+    def names(self) -> set[str]:
+        """Every global, attribute and imported name that it mentions."""
+        return set[str]().union(*[code.co_names for code in self.all_code])
+
+    # Definitions
+
+    @cached_property
+    def definitions(self) -> list[Definition]:
+        """Each comes before those that it holds."""
+        return list(self._definitions_in((self.code,), (), False))
+
+    def _definitions_in(
+        self, holders: tuple[CodeType, ...], path: tuple[int, ...], in_function: bool
+    ) -> Iterator[Definition]:
+        for index, code in enumerate(holders[-1].co_consts):
+            if type(code) is CodeType:
+                if _is_class(code) or not in_function and _is_written(code, holders[-1]):
+                    yield Definition(self, code, (*path, index), holders)
+                if CodeType in map(type, code.co_consts):
+                    is_inside = in_function if code.co_name.startswith(GENERIC) else not _is_class(code)
+                    yield from self._definitions_in((*holders, code), (*path, index), is_inside)
+
+    @cached_property
+    def functions(self) -> list[Definition]:
+        return [definition for definition in self.definitions if not definition.is_class]
+
+    @cached_property
+    def globals(self) -> dict[str, Definition]:
+        """The functions and classes whose name no other statement of the top level binds."""
+        return {
             definition.code.co_name: definition
             for definition in self.definitions
-            if not definition.classes and self.assigned.get(definition.code.co_name) == 1
+            if not (definition.classes or definition.is_local) and self.assigned.get(definition.code.co_name) == 1
         }
 
-    def _scan(self, code: CodeType, path: tuple[int, ...], classes: tuple[str, ...]) -> Iterator[Definition]:
-        raw, constants, names = code.co_code, code.co_consts, code.co_names
-        extension, package, origin, loaded = 0, "", "", ""
-        seen = set()
-        for operation, argument, span in zip(raw[::2], raw[1::2], code.co_positions(), strict=False):
-            argument |= extension
-            extension = argument << 8 if operation == EXTENDED_ARG else 0
-            if operation == LOAD_CONST and type(inner := constants[argument]) is CodeType and argument not in seen:
-                seen.add(argument)
-                if inner.co_name.startswith("<generic parameters"):
-                    yield from self._scan(inner, (*path, argument), classes)
-                elif None not in span and _is_written(inner):
-                    definition = Definition(self, inner, (*path, argument), classes, span)  # type: ignore[arg-type]
-                    yield definition
-                    if definition.is_class:
-                        yield from self._scan(inner, definition.path, (*classes, inner.co_name))
-            elif path:
-                continue
-            elif operation == IMPORT_NAME:
-                package = origin = names[argument >> versions.IMPORT_FLAG_BITS]
-            elif operation == IMPORT_FROM:
-                origin = f"{package}.{names[argument]}"
-            elif operation in (STORE_NAME, STORE_GLOBAL):
-                name = names[argument]
-                self.assigned[name] = self.assigned.get(name, 0) + 1
-                if loaded:
-                    self.aliases[name] = loaded
-                if origin:
-                    self.imports[name], origin = origin, ""
-            elif operation == IMPORT_STAR:
-                origin = ""
-            if operation and operation != EXTENDED_ARG:
-                is_attribute = operation == LOAD_ATTR
-                is_load = is_attribute or operation == LOAD_NAME
-                loaded = names[argument >> is_attribute * versions.ATTRIBUTE_FLAG_BITS] if is_load else ""
-
     @cached_property
-    def packages(self) -> set[str]:
-        """The top-level packages that it imports, inside functions too."""
-        lines = re.findall(r"^[ \t]*(?:\w+: *)?(?:lazy )?(?:from +(\w+)|import +([^#\n]+))", self.source, re.MULTILINE)
-        return {name for package, names in lines for name in [package, *re.findall(r"(?:^|, *)(\w+)", names)]}
-
-    @cached_property
-    def constants(self) -> dict[bytes | int, object]:
-        return shared_constants(self.code)
+    def methods(self) -> dict[str, list[Definition]]:
+        """By the name of the attribute, which for `__name` includes the class."""
+        found: dict[str, list[Definition]] = {}
+        for function in self.functions:
+            if function.classes:
+                found.setdefault(mangled(function.code.co_name, function.classes[-1]), []).append(function)
+        return found
 
     @cached_property
     def method_names(self) -> set[str]:
         return {function.code.co_name for function in self.functions if function.classes}
 
+    def members(self, cls: Definition) -> list[Definition]:
+        """The functions in the body of a class."""
+        return self._members.get(id(cls.code), [])
+
+    @cached_property
+    def _members(self) -> dict[int, list[Definition]]:
+        found: dict[int, list[Definition]] = {}
+        for function in self.functions:
+            holder = next(code for code in reversed(function.holders) if not code.co_name.startswith(GENERIC))
+            found.setdefault(id(holder), []).append(function)
+        return found
+
+    def spans(self, holder: CodeType) -> dict[int, Span]:
+        """Where the code among the constants of `holder` is written, by index."""
+        if id(holder) not in self._spans:
+            body, positions = Instructions(holder), list(holder.co_positions())
+            loads = ((body.argument(index), positions[index]) for index in body.find(LOAD_CONST))
+            self._spans[id(holder)] = {
+                constant: Span(*position)  # type: ignore[arg-type]
+                for constant, position in loads
+                if type(holder.co_consts[constant]) is CodeType and None not in position
+            }
+        return self._spans[id(holder)]
+
+    # Globals
+
+    @cached_property
+    def namespace(self) -> Namespace:
+        return Namespace(self.code)
+
+    @property
+    def imports(self) -> dict[str, str]:
+        """Each global that an import at the top level binds. `origin` says what it can be taken for."""
+        return self.namespace.imports
+
+    @property
+    def assigned(self) -> dict[str, int]:
+        """How many statements of the top level bind each global."""
+        return self.namespace.assigned
+
+    @cached_property
+    def assigned_inside(self) -> set[str]:
+        """The globals that its functions and classes bind."""
+        holders = (code for code in self.all_code[1:] if STORE_GLOBAL in code.co_code[::2])
+        return {name for code in holders for name in Instructions(code).names(STORE_GLOBAL)}
+
+    def hides(self, name: str) -> bool:
+        """A variable of this name would hide a builtin or a global from code that looks names up in its frame."""
+        is_bound = name in self.assigned or name in self.assigned_inside or self.namespace.imports_everything
+        return is_bound or name in BUILTIN_NAMES or name[:2] == "__" == name[-2:]
+
+    def origin(self, node: ast.expr) -> str:
+        """The dotted name that a global, or an attribute of an import, stands for; empty if that is not known."""
+        base, attributes = dotted(node)
+        if not isinstance(base, ast.Name) or base.id in self.namespace.mixed or base.id in self.assigned_inside:
+            return ""
+        if base.id in self.imports:
+            return self.imports[base.id] + attributes
+        return "" if attributes or base.id in self.assigned else f"builtins.{base.id}"
+
+    @cached_property
+    def packages(self) -> set[str]:
+        """The top-level packages that it imports, inside functions too. A relative import gives the empty name."""
+        bodies = (Instructions(code) for code in self.all_code if IMPORT_NAME in code.co_code[::2])
+        return {body.imported(index).module.partition(".")[0] for body in bodies for index in body.find(IMPORT_NAME)}
+
+    # What it does anywhere
+
+    @cached_property
+    def constants(self) -> dict[bytes | int, object]:
+        return shared_constants(self.code)
+
+    def nodes(self) -> Iterator[ast.AST]:
+        """Parses the whole module, which is slow: first see in `names` whether there is anything to find."""
+        return ast.walk(compile_quietly(self.source, ast.PyCF_ONLY_AST | self.flags))
+
     @cached_property
     def other_collections(self) -> set[str]:
         """The variables and attributes that it gives a collection with an `extend` or `update` of its own."""
-        return {found[1] for line in self.lines if (found := OTHER_COLLECTION.match(line))}
+        found = set[str]()
+        for node in () if OTHER_COLLECTIONS.isdisjoint(self.names) else self.nodes():
+            if isinstance(node, ast.Assign | ast.AnnAssign) and isinstance(node.value, ast.Call):
+                if last_name(node.value.func) in OTHER_COLLECTIONS:
+                    found.update(map(last_name, node.targets if isinstance(node, ast.Assign) else [node.target]))
+        return found - {""}
 
     @cached_property
     def writes_cells(self) -> bool:
-        return "cell_contents" in self.source and bool(
-            re.search(r"cell_contents\s*[-+*/|&]?=(?!=)|\bdel .*cell_contents", self.source)
+        writes = opmap["STORE_ATTR"], opmap["DELETE_ATTR"]
+        return any(
+            "cell_contents" in code.co_consts  # for `setattr`
+            or "cell_contents" in code.co_names
+            and "cell_contents" in Instructions(code).names(*writes)
+            for code in self.all_code
         )
 
-    def origin(self, node: ast.expr) -> str:
-        """The dotted name that a global, or an attribute of one, is expected to stand for."""
-        if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id in self.imports:
-            return f"{self.imports[node.value.id]}.{node.attr}"
-        if isinstance(node, ast.Name):
-            return self.imports.get(node.id, "" if node.id in self.assigned else f"builtins.{node.id}")
-        return ""
+
+def dotted(node: ast.expr) -> tuple[ast.expr, str]:
+    """For `a.b.c`, the node of `a` and ".b.c"."""
+    attributes = ""
+    while isinstance(node, ast.Attribute):
+        attributes = f".{node.attr}{attributes}"
+        node = node.value
+    return node, attributes
 
 
-def _is_written(code: CodeType) -> bool:
-    """A `def`, a `class` or a lambda, and not a comprehension or the code of an annotation."""
-    hidden_parameter = code.co_varnames[:1] in ((".format",), (".0",))
-    return not hidden_parameter and code.co_name != "__annotate__"
+def last_name(node: ast.AST) -> str:
+    """The `c` of `c` or of `a.b.c`; empty for any other node."""
+    if isinstance(node, ast.Name):
+        return node.id
+    return node.attr if isinstance(node, ast.Attribute) else ""
+
+
+def _is_class(code: CodeType) -> bool:
+    return not code.co_flags & CO_OPTIMIZED
+
+
+def _is_function(code: CodeType) -> bool:
+    return not (_is_class(code) or code.co_name.startswith(GENERIC))
+
+
+def _is_written(code: CodeType, holder: CodeType) -> bool:
+    """A `def` or a lambda, and not a comprehension, an annotation or the bound of a type parameter."""
+    if holder.co_name.startswith(GENERIC) and code.co_name != "<lambda>":
+        if holder.co_name != f"{GENERIC}{code.co_name}>":
+            return False
+    has_hidden_parameter = code.co_varnames[:1] in ((".format",), (".0",))
+    return not (has_hidden_parameter or code.co_name == "__annotate__" or code.co_name.startswith(GENERIC))

@@ -60,7 +60,8 @@ class Variable:
 class Facts:
     """What is known about the nodes of one outermost function."""
 
-    def __init__(self) -> None:
+    def __init__(self, class_name: str) -> None:
+        self.class_name = class_name  # of the class around it, which private names are mangled with
         self.parent: dict[ast.AST, ast.AST] = {}
         self.scope: dict[ast.AST, Scope] = {}  # of a node that opens one
         self.user: dict[ast.AST, Scope] = {}  # of a name that is read

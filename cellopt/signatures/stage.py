@@ -25,7 +25,8 @@ from cellopt.signatures import wrappers
 
 def resign(module: Module, level: int) -> tuple[Module, list[Decision]]:
     """A module whose code and trees have the new signatures."""
-    candidates = [each for each in module.functions if any(code.co_flags & PACKS for code in nested_code(each.code))]
+    outermost = (function for function in module.functions if not function.is_local)
+    candidates = [each for each in outermost if any(code.co_flags & PACKS for code in nested_code(each.code))]
     if not candidates:
         return module, []
     tree = compile_quietly(module.source, ast.PyCF_ONLY_AST)

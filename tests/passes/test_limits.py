@@ -28,8 +28,9 @@ def changed(source):
         handed_to_a_compiler=(f"def f(xs):\n{FUSED}def g(xs):\n{FUSED}fast = njit(f)", ["g"]),
         calls_a_stack_reader=(f"def peek(): return locals()\ndef f(xs):\n    peek()\n{FUSED}", []),
         alias_of_a_reader=(f"here = locals\ndef f(xs):\n    here()\n{FUSED}", []),
-        logs_in_a_lambda=(f"def f(xs, log):\n    (lambda: log.info(''))()\n{FUSED}", []),
-        queries=(f"def f(xs, table):\n    table.query('')\n{FUSED}", []),
+        logs_in_a_lambda=(f"def f(xs, log):\n    (lambda: log.info(''))()\n{FUSED}", ["f"]),
+        queries=(f"def f(xs, table):\n    table.query('')\n{FUSED}", ["f"]),
+        queries_in_the_generator=("def f(xs):\n    return any(x.query('') for x in xs)", []),
         logarithm=(f"import math\ndef f(xs):\n    math.log(2)\n{FUSED}", ["f"]),
     ),
 )

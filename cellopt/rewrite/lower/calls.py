@@ -3,8 +3,8 @@
 import ast
 
 from cellopt import versions
-from cellopt.analysis.calls import fails_on_builtin_types
 from cellopt.analysis.captures import exact_type
+from cellopt.analysis.wrong_calls import fails_on_builtin_types
 from cellopt.ir.nodes import Place
 from cellopt.rewrite.core.cursor import Const, Cursor
 from cellopt.rewrite.lower.expressions import copied, expr, handed_over, operands, saving_stars, strict

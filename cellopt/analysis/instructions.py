@@ -1,0 +1,73 @@
+"""Reads facts straight from plain bytecode, which is many times quicker than `dis` or a syntax tree."""
+
+from collections.abc import Iterator
+from opcode import opmap
+from types import CodeType
+from typing import NamedTuple
+
+from cellopt import versions
+
+# As in `inspect`, which is slow to import.
+CO_OPTIMIZED, CO_VARARGS, CO_VARKEYWORDS = 0x1, 0x4, 0x8
+
+CACHE, EXTENDED_ARG, LOAD_CONST = opmap["CACHE"], opmap["EXTENDED_ARG"], opmap["LOAD_CONST"]
+IMPORT_NAME, LOAD_ATTR = opmap["IMPORT_NAME"], opmap["LOAD_ATTR"]
+NAME_FLAG_BITS = {IMPORT_NAME: versions.IMPORT_FLAG_BITS, LOAD_ATTR: versions.ATTRIBUTE_FLAG_BITS}
+
+
+class Instructions:
+    """The instructions of one code object. An index counts two-byte units, as `co_positions` does."""
+
+    def __init__(self, code: CodeType) -> None:
+        self.code = code
+        self.operations = code.co_code[::2]
+
+    def find(self, operation: int) -> Iterator[int]:
+        index = self.operations.find(operation)
+        while index >= 0:
+            yield index
+            index = self.operations.find(operation, index + 1)
+
+    def before(self, index: int) -> int:
+        index -= 1
+        while index > 0 and self.operations[index] in (CACHE, EXTENDED_ARG):
+            index -= 1
+        return index
+
+    def argument(self, index: int) -> int:
+        high = self.argument(index - 1) << 8 if index and self.operations[index - 1] == EXTENDED_ARG else 0
+        return high | self.code.co_code[2 * index + 1]
+
+    def name(self, index: int) -> str:
+        return self.code.co_names[self.argument(index) >> NAME_FLAG_BITS.get(self.operations[index], 0)]
+
+    def names(self, *operations: int) -> list[str]:
+        """The name of each instruction that is one of `operations`."""
+        return [self.name(index) for operation in operations for index in self.find(operation)]
+
+    def imported(self, index: int) -> "Import":
+        """What the `IMPORT_NAME` at `index` imports. The two instructions before it push its level and its names."""
+        names = self.before(index)
+        level = self.before(names)
+        dots = self.argument(level)  # from 3.14, a small number is the argument itself
+        if self.operations[level] == LOAD_CONST:
+            dots = self.code.co_consts[dots]
+        members = self.code.co_consts[self.argument(names)] if self.operations[names] == LOAD_CONST else None
+        return Import("." * dots + self.name(index), members or ())
+
+
+class Import(NamedTuple):
+    module: str  # with leading dots if it is relative
+    members: tuple[str, ...]  # empty unless it is a `from` import
+
+
+def inner_code(code: CodeType) -> list[CodeType]:
+    return [constant for constant in code.co_consts if type(constant) is CodeType]
+
+
+def nested_code(code: CodeType) -> list[CodeType]:
+    """`code` and all the code inside it."""
+    found = [code]
+    for outer in found:
+        found += inner_code(outer)
+    return found

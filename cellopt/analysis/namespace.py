@@ -1,0 +1,54 @@
+"""The names that the body of a module or of a class binds, and what it binds them to."""
+
+import builtins
+from opcode import opmap
+from types import CodeType
+
+from cellopt.analysis.instructions import IMPORT_NAME, LOAD_ATTR, Instructions
+
+STORE_NAME, STORE_GLOBAL, LOAD_NAME = opmap["STORE_NAME"], opmap["STORE_GLOBAL"], opmap["LOAD_NAME"]
+IMPORT_FROM = opmap["IMPORT_FROM"]
+
+EXCEPTIONS = frozenset(
+    name
+    for name, value in vars(builtins).items()
+    if isinstance(value, type) and issubclass(value, BaseException) and value.__module__ == "builtins"
+)
+# Written out, since programs add to `builtins`, and optimized code must be the same on every run.
+BUILTIN_NAMES = EXCEPTIONS | frozenset(
+    "Ellipsis NotImplemented abs aiter all anext any ascii bin bool breakpoint bytearray bytes callable chr "
+    "classmethod compile complex copyright credits delattr dict dir divmod enumerate eval exec exit filter float "
+    "format frozendict frozenset getattr globals hasattr hash help hex id input int isinstance issubclass iter len "
+    "license list locals map max memoryview min next object oct open ord pow print property quit range repr reversed "
+    "round sentinel set setattr slice sorted staticmethod str sum super tuple type vars zip".split()
+)
+
+
+class Namespace:
+    def __init__(self, code: CodeType) -> None:
+        self.assigned: dict[str, int] = {}  # how many statements bind each name
+        self.imports: dict[str, str] = {}  # the dotted origin of each name that an import binds
+        self.modules: set[str] = set()  # bound by `import a`, and so certainly a module
+        self.mixed: set[str] = set()  # bound to more than one origin, or also by something other than an import
+        self.aliases: dict[str, str] = {}  # for `a = b` and `a = m.b`, the `b`
+        self._origins: dict[str, str] = {}
+        body = Instructions(code)
+        imports = {index: body.imported(index) for index in body.find(IMPORT_NAME)}
+        self.imports_everything = any(found.members == ("*",) for found in imports.values())
+        for store in (*body.find(STORE_NAME), *body.find(STORE_GLOBAL)):
+            name, source = body.name(store), body.before(store)
+            operation, origin = body.operations[source], ""
+            if operation in (IMPORT_NAME, IMPORT_FROM):
+                module, members = imports[body.operations.rfind(IMPORT_NAME, 0, store)]
+                if members:
+                    origin = f"{module}.{body.name(source)}"
+                else:
+                    # `import a.b` binds `a`. `import a.b as c` goes on to fetch `b`.
+                    origin = module.partition(".")[0] if operation == IMPORT_NAME else module
+                    self.modules.add(name)
+                self.imports[name] = origin
+            elif operation in (LOAD_NAME, LOAD_ATTR):
+                self.aliases[name] = body.name(source)
+            self.assigned[name] = self.assigned.get(name, 0) + 1
+            if self._origins.setdefault(name, origin) != origin:
+                self.mixed.add(name)
