@@ -51,7 +51,9 @@ _FIRST_HALVES = {first for first, _ in PAIRS}
 class Handler(NamedTuple):
     target: "Instruction"
     depth: int  # how much of the stack is kept
-    pushes_offset: bool  # the table's `lasti` flag
+    # The table's `lasti` flag. From 3.14 the offset is no object but a tagged number: it cannot be passed to a call,
+    # and RERAISE takes an `int` in its place for a wild address.
+    pushes_offset: bool
 
 
 class Instruction:
