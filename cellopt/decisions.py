@@ -19,10 +19,11 @@ class Change(NamedTuple):
     """One outermost function, before and after."""
 
     function: str
-    before: ast.AST
-    after: ast.AST
+    line: int
+    column: int
     plain_code: CodeType
     code: CodeType
+    tree: ast.AST | None  # what `code` was compiled from, if trees were to be kept
 
 
 class Failure(NamedTuple):

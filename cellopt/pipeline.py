@@ -29,8 +29,11 @@ class Result(NamedTuple):
     failures: list[Failure]
 
 
-def optimize(source: str, plain: CodeType, options: Options, level: int = -1) -> Result:
-    """Optimize the functions in `plain`, which is `source` compiled at `-O` level `level`."""
+def optimize(source: str, plain: CodeType, options: Options, level: int = -1, keep_trees: bool = False) -> Result:
+    """Optimize the functions in `plain`, which is `source` compiled at `-O` level `level`.
+
+    The rewritten trees take many times the memory of their code, so each is dropped unless `keep_trees` is set.
+    """
     result = Result(plain, [], [], [])
     if source.count("\n") > limits.MODULE_LINES:
         reason = f"the module is longer than {limits.MODULE_LINES} lines"
@@ -45,8 +48,8 @@ def optimize(source: str, plain: CodeType, options: Options, level: int = -1) ->
     edited = [each for each in module.functions if (each.line, each.column) in module.edited] if module.edited else []
     optimized = {each.path: each.code for each in edited}
     for function in functions:
-        with _contained(result, function.code.co_qualname, function.line, function.column):
-            if code := _optimize_function(shared, function, level, result):
+        with _contained(result, function.code.co_qualname, function.line, function.column), function.parsed_briefly():
+            if code := _optimize_function(shared, function, level, result, keep_trees):
                 optimized[function.path] = code
     result.decisions.sort(key=lambda decision: decision[:2])
     if not optimized:
@@ -66,13 +69,18 @@ def _contained(result: Result, name: str, line: int, column: int) -> Iterator[No
         result.failures.append(Failure(name, line, traceback.format_exc()))
 
 
-def _optimize_function(shared: Shared, function: Definition, level: int, result: Result) -> CodeType | None:
+def _optimize_function(
+    shared: Shared, function: Definition, level: int, result: Result, keep_trees: bool
+) -> CodeType | None:
     if reason := shared.exclusions.reason(function):
         raise Declined(reason)
     job, tree = rewrite(shared, function)
     decisions, code = list(job.decisions.values()), None
     if any(decision.applied for decision in decisions):
         code = Finisher(job, function.code).root(compile_function(tree, function, job.names_used, level))
-        result.changes.append(Change(function.code.co_qualname, function.node, tree, function.code, code))
+        kept = tree if keep_trees else None
+        result.changes.append(
+            Change(function.code.co_qualname, function.line, function.column, function.code, code, kept)
+        )
     result.decisions.extend(decisions)
     return code

@@ -42,9 +42,9 @@ def compile_file(path: Path) -> tuple[str, CodeType]:
         raise Mistake(f"{shown(path)}: {error.strerror}") from None
 
 
-def optimize(source: str, plain: CodeType, options: Options) -> pipeline.Result:
+def optimize(source: str, plain: CodeType, options: Options, keep_trees: bool = False) -> pipeline.Result:
     with warnings.catch_warnings(action="ignore"):
-        return pipeline.optimize(source, plain, options, sys.flags.optimize)
+        return pipeline.optimize(source, plain, options, sys.flags.optimize, keep_trees)
 
 
 def for_each_file(work: Callable[[Path], Outcome], files: list[Path], activity: str) -> dict[Path, Outcome]:

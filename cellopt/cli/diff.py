@@ -52,8 +52,8 @@ def main(arguments: argparse.Namespace) -> int:
 
 def _diff(path: Path, options: Options, as_bytecode: bool, only: str | None) -> list[str]:
     source, plain = batch.compile_file(path)
-    result = batch.optimize(source, plain, options)
-    changes = {(change.before.lineno, change.before.col_offset): change for change in result.changes}  # type: ignore[attr-defined]
+    result = batch.optimize(source, plain, options, keep_trees=True)
+    changes = {(change.line, change.column): change for change in result.changes}
     resigned = [decision.line for decision in result.decisions if decision.rewrite == "signatures" and decision.applied]
     if not changes and not resigned:
         return []
@@ -74,7 +74,7 @@ def _diff(path: Path, options: Options, as_bytecode: bool, only: str | None) -> 
             lines += [f"@@ {name}: plain @@", *(f"-{line}" for line in before)]
             lines += [f"@@ {name}: optimized @@", *(f"+{line}" for line in after)]
         else:
-            texts = text_of(written.node), readable(change.after if change else function.node, function.scope)
+            texts = text_of(written.node), readable(change and change.tree or function.node, function.scope)
             before, after = ([line for line in text.split("\n") if line] for text in texts)
             lines += _hunks(before, after, name, written.code.co_firstlineno)
     name = sources.shown(path)

@@ -1,12 +1,16 @@
 """Facts about a module come from its code and its tree, however its text is laid out."""
 
 import ast
+import gc
+import weakref
 
 import pytest
 
+from cellopt import pipeline
 from cellopt.analysis.candidates import candidates
 from cellopt.analysis.exclusions import Exclusions
 from tests.analysis.samples import function_f, module_of
+from tests.oracle import optimized
 from tests.passes.checks import rows
 
 BODY = "def f(xs):\n    return any(x for x in xs)\n"
@@ -129,3 +133,19 @@ def test_definition_has_the_positions_of_the_file(source):
     whole = next(node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef | ast.Lambda))
     alone = module_of(source).functions[0].node
     assert ast.dump(alone, include_attributes=True) == ast.dump(whole, include_attributes=True)
+
+
+def test_no_tree_outlives_its_function(monkeypatch):
+    """Else a module's memory would be that of all its trees together."""
+    alive, most, rewrite = weakref.WeakSet(), [], pipeline.rewrite
+
+    def counting(shared, function):
+        gc.collect()
+        alive.update([function.node, function.scope])
+        most.append(len(alive))
+        return rewrite(shared, function)
+
+    monkeypatch.setattr(pipeline, "rewrite", counting)
+    result = optimized("".join(BODY.replace("def f", f"def f{n}") for n in range(5)))
+    assert len(result.changes) == 5
+    assert most == [2] * 5
