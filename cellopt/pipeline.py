@@ -14,12 +14,16 @@ from cellopt.emit.blueprint import blueprint
 from cellopt.emit.finish import Finisher
 from cellopt.emit.graft import graft
 from cellopt.emit.skeleton import compile_function
+from cellopt.interruptions import is_interruption
 from cellopt.limits import Declined
 from cellopt.options import Options
 from cellopt.rewrite.core.job import Shared
 from cellopt.rewrite.driver import rewrite
 from cellopt.rewrite.passes import RULES
 from cellopt.signatures.stage import resign
+
+# This reason depends on how deep the caller is, so the import hook does not cache a result that has it.
+OUT_OF_STACK = "it nests too deeply"
 
 
 class Result(NamedTuple):
@@ -59,13 +63,16 @@ def optimize(source: str, plain: CodeType, options: Options, level: int = -1, ke
 
 @contextmanager
 def _contained(result: Result, name: str, line: int, column: int) -> Iterator[None]:
-    """Whatever goes wrong here leaves only this code plain."""
+    """A fault or a limit here leaves only this code plain."""
     try:
         yield
     except (Declined, RecursionError) as limit:
-        reason = str(limit) if isinstance(limit, Declined) else "it nests too deeply"
+        reason = str(limit) if isinstance(limit, Declined) else OUT_OF_STACK
         result.decisions.append(Decision(line, column, name, "function", "fuse", False, reason))
-    except Exception:
+    except Exception as error:
+        # A library that cannot be loaded, as after `chroot`, is no fault of a pass either.
+        if is_interruption(error) or isinstance(error, (ImportError, OSError, MemoryError)):
+            raise
         result.failures.append(Failure(name, line, traceback.format_exc()))
 
 

@@ -1,7 +1,7 @@
 """Inlines the functions of `models`."""
 
 import ast
-import inspect
+from _io import open_code
 from functools import cache
 from typing import Any
 
@@ -27,7 +27,9 @@ ADDERS = {"append": markers.APPEND, "add": markers.ADD, "put": markers.PUT}
 
 @cache
 def _definitions() -> dict[str, ast.FunctionDef]:
-    return {node.name: node for node in ast.parse(inspect.getsource(models)).body if isinstance(node, ast.FunctionDef)}
+    # Not `inspect.getsource`, which would go through whatever the application has patched into `os` or `linecache`.
+    with open_code(models.__file__) as file:
+        return {node.name: node for node in ast.parse(file.read()).body if isinstance(node, ast.FunctionDef)}
 
 
 @cache
