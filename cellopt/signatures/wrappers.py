@@ -10,6 +10,7 @@ import copy
 from cellopt import limits
 from cellopt.analysis.captures import capture_point, is_final
 from cellopt.analysis.entry import packs
+from cellopt.analysis.paths import always_calls
 from cellopt.analysis.scopes import Scope
 from cellopt.ir import nodes
 
@@ -37,36 +38,18 @@ def _forwarding_calls(scope: Scope) -> list[ast.Call]:
     return calls if not kwargs or len(kwargs.loads) == len(calls) else []  # type: ignore[return-value]
 
 
-def _always_forwards(scope: Scope, statements: list[ast.stmt], calls: list[ast.Call]) -> bool:
-    """A wrapper that can return without calling its target, as a cache can, takes calls that the target would not."""
-    for node in statements:
-        if isinstance(node, ast.If):
-            rest = statements[statements.index(node) + 1 :]
-            if node in scope.facts.returning or any(call in ast.walk(node) for call in calls):
-                return all(_always_forwards(scope, branch + rest, calls) for branch in (node.body, node.orelse))
-            done = False
-        elif (body := getattr(node, "body", None)) and node not in scope.facts.scope:
-            done = _always_forwards(scope, body, calls)
-        else:
-            region = scope.facts.point[node].region
-            loads = (call.func for call in calls if call in ast.walk(node))
-            done = isinstance(node, ast.Raise) or any(scope.facts.point[load].region is region for load in loads)
-        if done or node in scope.facts.returning:
-            return done
-    return False
-
-
 def specialised(scope: Scope) -> ast.stmt | None:
     """A statement to replace the wrapper's `def`."""
     node = scope.node
     calls = _forwarding_calls(scope) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) else []
     shapes = {(scope.facts.variable.get(call.func), len(call.args) - 1) for call in calls}
-    if len(shapes) != 1 or not isinstance(node, ast.stmt) or not _always_forwards(scope, scope.statements, calls):
+    if len(shapes) != 1 or not isinstance(node, ast.stmt):
         return None
     [(target, leading)] = shapes
     if not target or target.scope is not scope.parent or target.pinned:
         return None
-    if not is_final(target, capture_point(target, scope)):
+    # A wrapper that can return without calling its target, as a cache can, takes calls that the target would not.
+    if not is_final(target, capture_point(target, scope)) or not always_calls(scope, calls):
         return None
     at, written = nodes.place_of(node), scope.arguments
     unpacked = [pack.name for pack in packs(scope) if pack]
