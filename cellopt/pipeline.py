@@ -50,11 +50,11 @@ def optimize(source: str, plain: CodeType, options: Options, level: int = -1, ke
     shared = Shared(module, options, RULES)
     functions, shared.inlinable = candidates(module)
     edited = [each for each in module.functions if (each.line, each.column) in module.edited] if module.edited else []
-    optimized = {each.path: each.code for each in edited}
+    optimized = {each: each.code for each in edited}
     for function in functions:
         with _contained(result, function.code.co_qualname, function.line, function.column), function.parsed_briefly():
             if code := _optimize_function(shared, function, level, result, keep_trees):
-                optimized[function.path] = code
+                optimized[function] = code
     result.decisions.sort(key=lambda decision: decision[:2])
     if not optimized:
         return result

@@ -74,7 +74,7 @@ def has_closures(function: Definition) -> bool:
 
 def candidates(module: Module) -> tuple[list[Definition], dict[str, Definition]]:
     """The functions that may have something to rewrite, and the global ones whose entry a caller may fold away."""
-    functions = [function for function in module.functions if not function.is_local]
+    functions = module.functions
     unpacking = {function for function in functions if unpacks_arguments(function)}
     inlinable = (
         {name: function for name, function in module.globals.items() if function in unpacking} if unpacking else {}

@@ -160,10 +160,10 @@ class _Run:
                 self.assign(target, self.value(value))
             case ast.If(test, body, orelse):
                 self.block(body if self.truth(test) else orelse)
-            case ast.Assert(test) if self.truth(test) and not any(
-                type(part) is ast.Attribute for part in ast.walk(test)
-            ):
-                pass
+            # `-O` leaves an `assert` out, so it must not be one that changes a pack, as `pop` does.
+            case ast.Assert(test) if ast.Attribute not in map(type, ast.walk(test)):
+                if not self.truth(test):
+                    raise Rejected
             case ast.Raise():
                 raise Rejected
             case ast.Pass():

@@ -19,6 +19,7 @@ class Exclusions:
     def __init__(self, module: Module) -> None:
         self.module = module
         self._reading = Mentions(module, READS_FRAME)
+        self._compilers: dict[Definition, str] = {}
 
     @cached_property
     def everything(self) -> str:
@@ -44,16 +45,22 @@ class Exclusions:
             return "it is marked `# cellopt: skip`"
         if any(code.co_name in self._handed_to_compiler for code in (*function.holders, function.code)):
             return "it is handed to a compiler"
-        for decorator in (decorator for scope in function.scope.descendants() for decorator in scope.decorators):
-            name = last_name(decorator.func if isinstance(decorator, ast.Call) else decorator)
-            if _may_compile(name):
-                return f"`@{name}` may compile it"
+        names = [*map(self._compiler_around, function.owners)]
+        names += [_compiling_decorator(scope.decorators) for scope in function.scope.descendants()]
+        if name := next(filter(None, names), ""):
+            return f"`@{name}` may compile it"
         name = self._reading.in_function(function)
         return name and f"it reads the stack: `{name}`"
 
     def why_not_reshaped(self, function: Definition) -> str:
         """Why it must keep its own frame and parameters."""
         return self.reason(function)
+
+    def _compiler_around(self, owner: Definition) -> str:
+        if owner not in self._compilers:
+            with owner.parsed_briefly():
+                self._compilers[owner] = _compiling_decorator(getattr(owner.node, "decorator_list", []))
+        return self._compilers[owner]
 
     @cached_property
     def _skips(self) -> Skips:
@@ -70,6 +77,11 @@ class Exclusions:
         return found
 
 
-def _may_compile(decorator: str) -> bool:
-    words = decorator.lower().split("_")
-    return words[-1] in COMPILING_WORDS or decorator in COMPILING_DECORATORS or any(w.endswith("jit") for w in words)
+def _compiling_decorator(decorators: list[ast.expr]) -> str:
+    """The name of the first that may compile its function; empty if none may."""
+    for decorator in decorators:
+        name = last_name(decorator.func if isinstance(decorator, ast.Call) else decorator)
+        words = name.lower().split("_")
+        if words[-1] in COMPILING_WORDS or name in COMPILING_DECORATORS or any(word.endswith("jit") for word in words):
+            return name
+    return ""

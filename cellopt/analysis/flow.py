@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from cellopt import limits
+from cellopt import limits, versions
 from cellopt.analysis.resolve import Mention
 from cellopt.analysis.scopes import (
     Facts,
@@ -17,6 +17,7 @@ from cellopt.analysis.scopes import (
 )
 
 UNREACHABLE = -1  # every variable counts as bound
+INLINED_COMPREHENSIONS = () if versions.COMPREHENSIONS_HAVE_FRAMES else (ast.ListComp, ast.SetComp, ast.DictComp)
 LEAF_FIELDS = {"ctx", "op", "ops", "type_comment"}
 
 
@@ -133,6 +134,8 @@ class Flow:
         for inner in ast.walk(node) if node else ():
             if isinstance(inner, ast.NamedExpr | ast.Yield | ast.YieldFrom) and not isinstance(node, ast.stmt):
                 raise limits.Declined("an annotation or a class header assigns or yields")
+            if isinstance(inner, INLINED_COMPREHENSIONS) and not isinstance(node, ast.stmt):
+                raise limits.Declined("a comprehension in an annotation or a class header has variables in its frame")
             if isinstance(inner, ast.Constant) and isinstance(inner.value, str):
                 self.scope.strings.append(inner.value)
             rebinds = isinstance(inner, ast.Nonlocal)

@@ -9,12 +9,13 @@ from contextlib import contextmanager
 from functools import cached_property
 from opcode import opmap
 from types import CodeType
+from weakref import WeakKeyDictionary
 
 from cellopt.analysis.instructions import CO_OPTIMIZED, IMPORT_NAME, LOAD_CONST, Instructions
 from cellopt.analysis.instructions import nested_code as nested_code
 from cellopt.analysis.namespace import BUILTIN_NAMES, STORE_GLOBAL, Namespace
 from cellopt.analysis.parsing import Span, parse_definition
-from cellopt.analysis.scopes import Function, Scope, mangled
+from cellopt.analysis.scopes import Facts, Function, Scope, mangled
 from cellopt.analysis.walk import analyse
 from cellopt.limits import Declined
 from cellopt.quiet import compile_quietly
@@ -44,14 +45,22 @@ def shared_constants(code: CodeType) -> dict[bytes | int, object]:
 class Definition:
     """A class, or a function that is written straight in the module or in a class."""
 
-    def __init__(self, module: "Module", code: CodeType, path: tuple[int, ...], holders: tuple[CodeType, ...]) -> None:
+    def __init__(
+        self,
+        module: "Module",
+        code: CodeType,
+        path: tuple[int, ...],
+        holders: tuple[CodeType, ...],
+        owners: tuple["Definition", ...],
+    ) -> None:
         self.module = module
         self.code = code
         self.path = path  # indexes into `co_consts`, from the module's plain code down
         self.holders = holders  # the code that those indexes are into
         self.is_class = _is_class(code)
         self.classes = tuple([holder.co_name for holder in holders[1:] if _is_class(holder)])
-        self.is_local = any(map(_is_function, holders))  # it is a class inside a function, or is in such a class
+        self.owners = owners  # the definitions around it that are functions, outermost first
+        self.is_local = bool(owners)  # it is a class inside a function, or is in such a class
 
     @property
     def span(self) -> Span:
@@ -89,7 +98,9 @@ class Definition:
 
     def analyse(self, node: Function) -> Scope:
         class_name = self.classes[-1] if self.classes else ""
-        return analyse(node, self.code.co_qualname, self.code.co_freevars, class_name, self.module.string_annotations)
+        scope = analyse(node, self.code.co_qualname, self.code.co_freevars, class_name, self.module.string_annotations)
+        self.module.analysed[scope.facts] = self
+        return scope
 
     @contextmanager
     def parsed_briefly(self) -> Iterator[None]:
@@ -111,6 +122,7 @@ class Module:
         self.code = code
         self.flags = code.co_flags & FUTURE_FLAGS
         self.string_annotations = bool(code.co_flags & __future__.annotations.compiler_flag)
+        self.analysed: WeakKeyDictionary[Facts, Definition] = WeakKeyDictionary()
         self._spans: dict[int, dict[int, Span]] = {}
 
     @cached_property
@@ -131,18 +143,21 @@ class Module:
     @cached_property
     def definitions(self) -> list[Definition]:
         """Each comes before those that it holds."""
-        return list(self._definitions_in((self.code,), (), False))
+        return list(self._definitions_in((self.code,), (), (), False))
 
     def _definitions_in(
-        self, holders: tuple[CodeType, ...], path: tuple[int, ...], in_function: bool
+        self, holders: tuple[CodeType, ...], path: tuple[int, ...], owners: tuple[Definition, ...], in_function: bool
     ) -> Iterator[Definition]:
         for index, code in enumerate(holders[-1].co_consts):
-            if type(code) is CodeType:
-                if _is_class(code) or not in_function and _is_written(code, holders[-1]):
-                    yield Definition(self, code, (*path, index), holders)
-                if CodeType in map(type, code.co_consts):
-                    is_inside = in_function if code.co_name.startswith(GENERIC) else not _is_class(code)
-                    yield from self._definitions_in((*holders, code), (*path, index), is_inside)
+            if type(code) is not CodeType:
+                continue
+            inner_owners = owners
+            if _is_class(code) or not in_function and _is_written(code, holders[-1]):
+                yield (found := Definition(self, code, (*path, index), holders, owners))
+                inner_owners = owners if found.is_class else (*owners, found)
+            if CodeType in map(type, code.co_consts):
+                is_inside = in_function if code.co_name.startswith(GENERIC) else not _is_class(code)
+                yield from self._definitions_in((*holders, code), (*path, index), inner_owners, is_inside)
 
     @cached_property
     def functions(self) -> list[Definition]:
@@ -285,10 +300,6 @@ def last_name(node: ast.AST) -> str:
 
 def _is_class(code: CodeType) -> bool:
     return not code.co_flags & CO_OPTIMIZED
-
-
-def _is_function(code: CodeType) -> bool:
-    return not (_is_class(code) or code.co_name.startswith(GENERIC))
 
 
 def _is_written(code: CodeType, holder: CodeType) -> bool:

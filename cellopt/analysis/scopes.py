@@ -41,15 +41,16 @@ class Variable:
         self.deleted = False
         self.assigned_in_expression = False
         self.pinned = False  # used where it cannot be renamed or replaced
+        self.is_foreign = False  # of code around the analysed function, which may assign or delete it at any time
 
     @property
     def steady(self) -> bool:
         """No expression can change it."""
-        return not (self.inner_stores or self.assigned_in_expression)
+        return not (self.inner_stores or self.assigned_in_expression or self.is_foreign)
 
     @property
     def reassigned(self) -> bool:
-        return bool(self.inner_stores) or len(self.stores) + self.parameter > 1
+        return bool(self.inner_stores) or self.is_foreign or len(self.stores) + self.parameter > 1
 
     def bound_at(self, point: Point) -> bool:
         if self.deleted or not point.bound & self.bit:

@@ -69,8 +69,10 @@ class Mentions:
         if self._is_absent:
             return ""
         assert isinstance(function.node, Function)
-        defaults = arguments.defaults(function.node.args).values()
-        return self._reach.first_edge(function) or self._first(self._tree_edges(defaults, function.scope.facts))
+        # Its code names neither its defaults nor what its captured variables hold.
+        parts: list[ast.AST] = [*arguments.defaults(function.node.args).values()]
+        parts += [load for variable in function.scope.free for load in variable.loads]
+        return self._reach.first_edge(function) or self._first(self._tree_edges(parts, function.scope.facts))
 
     def in_scope(self, scope: Scope) -> str:
         """The same for a lambda or a comprehension. The first iterable of a comprehension is its owner's code."""
@@ -97,6 +99,10 @@ class Mentions:
     def _variable_edges(self, variable: Variable) -> Iterator[Edge]:
         """What it may hold, as after `def emit`, `emit = log.info` or `emit = partial(warn, "old")`."""
         facts = variable.scope.facts
+        if variable.is_foreign:
+            # If a method calls it, it may be any function that the code around the class has made or named.
+            is_called = any(getattr(facts.parent[load], "func", None) is load for load in variable.loads)
+            return iter([(variable.name, owner) for owner in self.module.analysed[facts].owners[:1] if is_called])
         values: list[ast.AST] = []
         if variable.parameter:
             defaults = arguments.defaults(variable.scope.arguments)

@@ -26,11 +26,11 @@ SCOPE_NAMES: dict[type, str] = {
 
 
 def analyse(node: Function, qualname: str, free: Iterable[str], class_name: str, string_annotations: bool) -> Scope:
-    """The scope of an outermost function, whose `free` names come from a class or from type parameters."""
+    """The scope of an outermost function, whose `free` names come from its class or from the code around that."""
     walker = Walker(class_name, string_annotations)
     for name in free:
         outer = walker.declare(name)
-        outer.pinned = outer.deleted = True
+        outer.is_foreign = outer.pinned = outer.deleted = True
     root = walker.function_body(node)
     root.qualname = qualname
     resolve(root, walker.mentions)

@@ -7,6 +7,7 @@ def span(*args):                                    def span(start, step=1, /):
 """
 
 import ast
+import sys
 from types import CodeType
 
 from cellopt.analysis.calls import Calls
@@ -25,15 +26,17 @@ from cellopt.signatures import wrappers
 
 def resign(module: Module, level: int) -> tuple[Module, list[Decision]]:
     """A module whose code and trees have the new signatures."""
-    outermost = (function for function in module.functions if not function.is_local)
-    candidates = [each for each in outermost if any(code.co_flags & PACKS for code in nested_code(each.code))]
+    candidates = [each for each in module.functions if any(code.co_flags & PACKS for code in nested_code(each.code))]
     if not candidates:
         return module, []
     tree = compile_quietly(module.source, ast.PyCF_ONLY_AST)
     written = {(node.lineno, node.col_offset): node for node in ast.walk(tree) if isinstance(node, Function)}
-    calls, excluded, changed, decisions = Calls(module), Exclusions(module).why_not_reshaped, {}, []
+    calls, excluded, changed, decisions = Calls(module), Exclusions(module).reason, {}, []
+    runs_asserts = not (sys.flags.optimize if level < 0 else level)
     for function in candidates:
         place = function.line, function.column
+        if place not in written:
+            continue  # it is never run, or it is the value of a `type` statement
         try:
             scopes = [] if excluded(function) else function.analyse(written[place]).descendants()
         except Declined:
@@ -41,9 +44,10 @@ def resign(module: Module, level: int) -> tuple[Module, list[Decision]]:
         # Each edit is decided on the tree as written, so an edited function hides those inside it.
         while scopes:
             scope = scopes.pop(0)
-            if reason := isinstance(scope.node, ast.stmt) and any(packs(scope)) and _edit(scope, calls):
+            if reason := isinstance(scope.node, ast.stmt) and any(packs(scope)) and _edit(scope, calls, runs_asserts):
                 scopes = [other for other in scopes if not scope.encloses(other)]
-                changed[place] = written[place]
+                for each in (*function.owners, function):
+                    changed[each.line, each.column] = written[each.line, each.column]
                 line, column = scope.node.lineno, scope.node.col_offset
                 decisions.append(Decision(line, column, scope.qualname, "entry", "signatures", True, reason))
     if not changed:
@@ -52,7 +56,7 @@ def resign(module: Module, level: int) -> tuple[Module, list[Decision]]:
     return Module(module.source, _in_file(code, module.code.co_filename), changed), decisions
 
 
-def _edit(scope: Scope, calls: Calls) -> str:
+def _edit(scope: Scope, calls: Calls, runs_asserts: bool) -> str:
     node = scope.node
     assert isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
     annotations = (pack.annotation for pack in (node.args.vararg, node.args.kwarg) if pack and pack.annotation)
@@ -63,7 +67,8 @@ def _edit(scope: Scope, calls: Calls) -> str:
     if (
         (real := signature(scope))
         and real.plan.builtins.isdisjoint(calls.module.assigned)
-        and _can_drop_entry(scope, real)
+        and real.plan.builtins.isdisjoint(calls.module.assigned_inside)
+        and _can_drop_entry(scope, real, runs_asserts)
     ):
         at = nodes.place_of(node.body[has_docstring(node)])
         steps: list[ast.stmt] = [nodes.assign(name, value, at) for name, value in real.assignments.items()]
@@ -77,11 +82,13 @@ def _edit(scope: Scope, calls: Calls) -> str:
     return ""
 
 
-def _can_drop_entry(scope: Scope, real: Signature) -> bool:
+def _can_drop_entry(scope: Scope, real: Signature, runs_asserts: bool) -> bool:
     """Even those of its statements that never run decide the function's kind and its variables."""
     parts = [part for statement in scope.statements[: real.plan.resume] for part in ast.walk(statement)]
     if any(isinstance(part, ast.Yield | ast.YieldFrom | ast.Global | ast.Nonlocal) for part in parts):
         return False
+    if not runs_asserts and ast.Assert in map(type, parts):
+        return False  # under `-O`, it accepts the calls that its `assert` would refuse
     kept, points = {*real.assignments, *(each.arg for each in parameters(real.arguments))}, scope.facts.point
     return not any(
         variable.capturers or variable.pinned or any(points[load].tick >= real.plan.tick for load in variable.loads)

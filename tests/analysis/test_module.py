@@ -2,6 +2,7 @@
 
 import ast
 import gc
+import sys
 import weakref
 
 import pytest
@@ -149,3 +150,9 @@ def test_no_tree_outlives_its_function(monkeypatch):
     result = optimized("".join(BODY.replace("def f", f"def f{n}") for n in range(5)))
     assert len(result.changes) == 5
     assert most == [2] * 5
+
+
+@pytest.mark.skipif(sys.version_info < (3, 12), reason="needs type parameters")
+def test_bound_of_a_type_parameter_is_no_definition():
+    module = module_of("if a:\n    def f[T: g(lambda: 0)](xs): pass")
+    assert [function.code.co_name for function in module.functions] == ["f"]

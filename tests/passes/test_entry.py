@@ -1,11 +1,14 @@
 """`entry`, and what `signatures` makes of the same plans."""
 
 import inspect
+import textwrap
 
 import pytest
 
+from cellopt.options import Options
+from cellopt.pipeline import optimize
 from tests.oracle import assert_same
-from tests.passes.checks import declines, fires, namespace, rows
+from tests.passes.checks import applied, declines, fires, namespace, rows
 
 ENTRIES = dict(
     indexes="if len(args) != 2: raise TypeError('two')\n    a = args[0]\n    b = args[1]",
@@ -66,6 +69,43 @@ def test_signatures_gives_real_parameters(entry):
 @pytest.mark.parametrize("entry", rows(**OTHER_ENTRIES))
 def test_signatures_keeps_every_valid_call(entry):
     assert_same(function(entry, "'wrong'"), rewrite_signatures=True)
+
+
+def test_arity_checked_by_assert():
+    entry = "assert 1 <= len(args) <= 2, 'count'\n    a = args[0]\n    b = args[1] if args[1:] else 5"
+    source = function(entry, "'wrong'")
+    fires(source, "signatures", rewrite_signatures=True)
+    assert str(inspect.signature(namespace(source, rewrite_signatures=True)["f"])) == "(a, b=5, /, **kwargs)"
+    without_asserts = optimize(source, compile(source, "", "exec", optimize=1), Options(rewrite_signatures=True), 1)
+    assert not applied(without_asserts, "signatures")
+
+
+@pytest.mark.parametrize(
+    ("body", "is_specialised"),
+    rows(
+        loop_may_not_run=("for _ in range(n): CALL", False),
+        while_may_not_run=("while n: return CALL", False),
+        loop_is_left_first=("while True:\n if n: break\n return CALL", False),
+        one_branch=("if n: return CALL", False),
+        short_circuit=("return n and CALL", False),
+        one_case=("match n:\n case 1: return CALL", False),
+        error_before_the_call=("try:\n 1 / n\n return CALL\nexcept ZeroDivisionError: pass", False),
+        both_branches=("if n: return CALL\nelse: print(CALL)", True),
+        endless_retry=("while True:\n try: return CALL\n except OSError: pass", True),
+        retry_then_raise=("for _ in range(n):\n try: return CALL\n except OSError: pass\nraise OSError", True),
+        cleans_up=("try:\n print(n)\n return CALL\nfinally: print(n)", True),
+    ),
+)
+def test_wrapper_must_call_its_target_on_every_path(body, is_specialised):
+    lines = textwrap.indent(body.replace("CALL", "function(*args, **kwargs)"), "  ")
+    source = f"def wrap(function, n):\n def wrapper(*args, **kwargs):\n{lines}\n return wrapper\n"
+    source += "wrap(lambda a: a, 1)(2)"
+    (fires if is_specialised else declines)(source, "signatures", rewrite_signatures=True)
+
+
+def test_method_that_passes_its_arguments_to_super():
+    source = "class A(dict):\n def __init__(self, *args, **kwargs): super().__init__(*args, **kwargs)\nprint(A(a=1))"
+    declines(source, "signatures", rewrite_signatures=True)
 
 
 def test_signature_of_a_method():

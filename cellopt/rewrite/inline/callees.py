@@ -167,7 +167,7 @@ def _module_callee(cx: Cursor, node: ast.Call) -> Callee | None:
     if match.defaulted and (set(match.defaulted) & set(scope.arguments.kwonlyargs) or not _defaults_path(cx, scope)):
         reason = reason or "its defaults cannot be guarded"
     is_importable = cx.unit is job.root and isinstance(cx.unit.scope.node, ast.stmt) and not cx.unit.scope.decorators
-    if not is_importable and not scope.globals.isdisjoint(job.module.assigned):
+    if (job.function.is_local or not is_importable) and not scope.globals.isdisjoint(job.module.assigned):
         reason = reason or "cloudpickle would ship the globals that it uses along with its caller"
     if reason:
         cx.decide(node, "call", "inline", False, f"`{scope.name}` is not inlined: {reason}")
