@@ -3,34 +3,40 @@
 PYTEST_DONT_REWRITE: pytest would warn that this package, which holds a plugin, was imported before it.
 """
 
+import sys
+
+from cellopt.release import VERSION as __version__
+
 # Start-up imports nothing that Python has not loaded already: it costs time, and the application may own the name.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any, TypeVar
 
-    Function = TypeVar("Function")
+    Decorated = TypeVar("Decorated")
 
-__all__ = ["install", "optimize", "uninstall"]
-__version__ = "0.1.0"
+__all__ = ["__version__", "install", "optimize", "uninstall"]
 
 
 def install(
     *,
-    include: "Iterable[str]" = (),
-    exclude: "Iterable[str]" = (),
-    stdlib: bool = False,
-    disable: "Iterable[str]" = (),
-    rewrite_signatures: bool = False,
+    packages: "Iterable[str] | None" = None,
+    include: "Iterable[str] | None" = None,
+    exclude: "Iterable[str] | None" = None,
+    stdlib: bool | None = None,
+    disable: "Iterable[str] | None" = None,
+    rewrite_signatures: bool | None = None,
+    verbose: bool | None = None,
 ) -> None:
-    """Optimize the modules imported from now on. A second call replaces the settings of the first.
+    """Optimize the modules imported from now on: by default, those that are not installed packages.
 
-    `include` narrows and `exclude` removes, by package name or glob. `disable` names passes.
+    `packages` adds installed ones, `include` narrows and `exclude` removes, by name or glob. `disable` names passes.
+    What is not given comes from `[tool.cellopt]` in `pyproject.toml`. Calls add up.
     """
-    from cellopt.hook import finder
-    from cellopt.hook.settings import Settings
+    given = {name: value for name, value in locals().items() if value is not None}
+    from cellopt.hook import activation
 
-    finder.install(Settings(include, exclude, stdlib, disable, rewrite_signatures))
+    activation.install_for(sys._getframe(1).f_globals, given)
 
 
 def uninstall() -> None:
@@ -40,8 +46,8 @@ def uninstall() -> None:
     finder.uninstall()
 
 
-def optimize(function: "Function") -> "Function":
-    """Optimize one function or method in place, with no hook, and return it.
+def optimize(function: "Decorated") -> "Decorated":
+    """Optimize one function, or the methods of one class, in place and with no hook, and return it.
 
     It is left as it is, with a warning, if its source is missing or no longer matches its code.
     """

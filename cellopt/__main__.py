@@ -9,10 +9,12 @@ def main() -> int:
         from cellopt.hook import runner
 
         try:
-            settings, target = runner.parse(argv[1:])
+            given, target = runner.parse(argv[1:])
+            settings = runner.settings_for(given, target)
         except ValueError:
             pass  # the full command line shows help or names the mistake
         else:
+            runner.mention_other_environment()
             runner.run(settings, target)
             return 0
     from cellopt.cli import stand_apart

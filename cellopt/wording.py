@@ -1,17 +1,18 @@
-"""Counts, in a few words."""
+"""Counts, in a few words. The hook uses these, so nothing is imported."""
 
-from collections import Counter
-from collections.abc import Iterable
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
 
 
-def describe_rewrites(modules: Iterable[dict[str, int]]) -> str:
+def describe_rewrites(modules: "Iterable[dict[str, int]]") -> str:
     """`modules` holds the count for each pass in each module."""
-    changed = [Counter(counts) for counts in modules if counts]
+    changed = [counts for counts in modules if counts]
     if not changed:
         return "nothing was rewritten"
-    passes = sum(changed, Counter[str]())
+    passes = {name: sum(counts.get(name, 0) for counts in changed) for name in set().union(*changed)}
     details = ", ".join(f"{name} {count:,}" for name, count in sorted(passes.items(), key=lambda p: (-p[1], p[0])))
-    return f"{counted(passes.total(), 'rewrite')} in {counted(len(changed), 'module')} ({details})"
+    return f"{counted(sum(passes.values()), 'rewrite')} in {counted(len(changed), 'module')} ({details})"
 
 
 def counted(number: int, noun: str) -> str:

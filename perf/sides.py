@@ -52,7 +52,7 @@ def call(command: list[str | Path], folder: Path, environment: dict[str, str] | 
 
 
 def run_with(name: str, *flags: str) -> Side:
-    return Side(name, ("-m", "cellopt", "run", *flags))
+    return Side(name, ("-m", "cellopt", "run", "--packages=*", *flags))
 
 
 def compiled_by(name: str, *tool: str) -> Side:
@@ -74,7 +74,7 @@ def decorate_functions(file: Path) -> None:
 
 
 # Not `runpy`, whose imports would count as start-up time.
-INSTALL = "import cellopt, sys; cellopt.install(); del sys.argv[0]; exec(open(sys.argv[0], 'rb').read())"
+INSTALL = "import cellopt, sys; cellopt.install(packages='*'); del sys.argv[0]; exec(open(sys.argv[0], 'rb').read())"
 
 PLAIN = Side("plain")
 CELLOPT = run_with("cellopt")
@@ -82,7 +82,7 @@ SIGNATURES = run_with("signatures", "--rewrite-signatures")
 WAYS_IN = [
     Side("install", ("-c", INSTALL)),
     run_with("run"),
-    Side("variable", variables=(("CELLOPT", "1"),)),
+    Side("variable", variables=(("CELLOPT", "1"), ("CELLOPT_OPTIONS", "--packages=*"))),
     Side("decorator", build=decorate_functions),
 ]
 PEERS = [

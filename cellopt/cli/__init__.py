@@ -3,8 +3,7 @@
 import os
 import sys
 
-from cellopt import uninstall
-from cellopt.hook import STARTING_PATH
+from cellopt.hook import STARTING_PATH, finder, places
 
 # Where the user's modules are looked for, as under `python -m`. Python put our script's folder first, or this one.
 SEARCH_PATH = ["", *STARTING_PATH[not sys.flags.safe_path :]]
@@ -16,7 +15,9 @@ class Mistake(Exception):
 
 def stand_apart() -> None:
     """Keep this process plain, and have its imports prefer our libraries to a project's `bytecode.py` or `json.py`."""
-    uninstall()
+    finder.uninstall()
     os.environ.pop("CELLOPT", None)
-    project = {os.path.abspath(folder) for folder in ["", *os.environ.get("PYTHONPATH", "").split(os.pathsep)]}
-    sys.path.sort(key=lambda folder: os.path.abspath(folder) in project)
+    here = places.working_folder() or os.sep
+    own = ["", *os.environ.get("PYTHONPATH", "").split(os.pathsep)]
+    project = {os.path.normpath(os.path.join(here, folder)) for folder in own}
+    sys.path.sort(key=lambda folder: os.path.normpath(os.path.join(here, folder)) in project)

@@ -6,11 +6,11 @@ import sys
 from importlib import import_module
 from typing import Any, NoReturn
 
-from cellopt import __version__
 from cellopt.cli import Mistake
-from cellopt.hook import SUPPORTED, runner
-from cellopt.hook.settings import FLAGS, Settings
+from cellopt.hook import SUPPORTED, places, project, runner
+from cellopt.hook.settings import FLAGS
 from cellopt.options import PASSES
+from cellopt.release import VERSION
 
 # Each but `run` is a module here, with `add_arguments(parser)`, `main(arguments)`, and its help as the docstring.
 COMMANDS = {
@@ -68,6 +68,8 @@ def main(argv: list[str]) -> int:
         parser.error(f"cannot read these options: {' '.join(argv[1:])}")
     if not SUPPORTED:
         parser.error("needs CPython 3.11 to 3.15")
+    if not places.working_folder():
+        parser.error("the working folder has been deleted")
     try:
         return command.main(arguments)
     except Mistake as mistake:
@@ -87,7 +89,7 @@ def _command_name(argv: list[str]) -> str:
         description=f"Make closures, generator expressions and *args unpacking cheap.\n\ncommands:\n{listing}",
         epilog="`cellopt COMMAND --help` describes one command.",
     )
-    parser.add_argument("--version", action="version", version=f"cellopt {__version__}")
+    parser.add_argument("--version", action="version", version=f"cellopt {VERSION}")
     parser.add_argument("command", nargs="?", help=argparse.SUPPRESS)
     name = parser.parse_args(argv[:1]).command
     if name not in COMMANDS:
@@ -96,9 +98,9 @@ def _command_name(argv: list[str]) -> str:
 
 
 def _parse(parser: Parser, argv: list[str], takes_program: bool) -> argparse.Namespace:
-    """The command's own arguments, with `settings` and, if it takes one, `program`."""
+    """The command's own arguments, with `given` flags, the `settings` that result and, if it takes one, `program`."""
     if takes_program:
-        parser.usage = "%(prog)s [options] (app.py | folder | zip | -m module | -c code) [args ...]"
+        parser.usage = "%(prog)s [options] (app.py | folder | zip | console script | -m module | -c code) [args ...]"
         argv, program = parser.split_program(argv)
         arguments, unknown = parser.parse_known_args(argv)
     else:
@@ -106,9 +108,12 @@ def _parse(parser: Parser, argv: list[str], takes_program: bool) -> argparse.Nam
     if unknown:
         parser.error(f"unknown option {unknown[0]}")
     try:
-        arguments.settings = Settings(**{name: getattr(arguments, name) for name, _, _ in FLAGS.values()})
+        arguments.given = {name: value for name, _, _ in FLAGS.values() if (value := getattr(arguments, name))}
         if takes_program:
             arguments.program = runner.parse(program)[1]
+            arguments.settings = runner.settings_for(arguments.given, arguments.program)
+        else:
+            arguments.settings = project.settings_for(arguments.given, [])
     except ValueError as error:
         parser.error(str(error))
     return arguments

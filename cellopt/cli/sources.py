@@ -3,17 +3,19 @@
 import argparse
 import importlib.util
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 
 from cellopt.cli import SEARCH_PATH, Mistake
+from cellopt.hook import places
+from cellopt.hook.cache import ENVIRONMENT_FOLDER
 from cellopt.hook.settings import Settings
 
 
-def add_paths(parser: argparse.ArgumentParser, optional: bool = False) -> None:
-    description = "a file, a folder or a module's name" + ("; by default the whole environment" if optional else "")
-    parser.add_argument("paths", metavar="PATH", nargs="*" if optional else "+", help=description)
+def add_paths(parser: argparse.ArgumentParser, default: str = "") -> None:
+    description = "a file, a folder or a module's name" + (default and f"; by default {default}")
+    parser.add_argument("paths", metavar="PATH", nargs="*" if default else "+", help=description)
 
 
 def find_module(name: str) -> ModuleSpec | None:
@@ -39,17 +41,21 @@ def locate(name: str) -> list[Path]:
     return [Path(os.path.abspath(str(spec.origin)))]
 
 
-def environment() -> list[Path]:
-    """Everything that can be imported, apart from the current folder."""
+def environment(settings: Settings) -> list[Path]:
+    """Everything that can be imported: the project, the folders of the search path, and editable installs."""
     from importlib.metadata import distributions
 
-    places = [Path(os.path.abspath(folder)) for folder in SEARCH_PATH[1:] if os.path.isdir(folder)]
+    found = [Path(os.path.abspath(folder)) for folder in SEARCH_PATH[1:] if os.path.isdir(folder)]
+    project = Path(settings.project).parent if settings.project else Path.cwd()
+    # An image is often built from `/`, and neither that nor a home is a project.
+    if settings.project or project not in (project.parent, Path(os.path.expanduser("~"))):
+        found.append(project)
     for distribution in distributions():
         if '"editable"' in (distribution.read_text("direct_url.json") or ""):
             for name in (distribution.read_text("top_level.txt") or "").split():
                 if spec := find_module(name):
-                    places += map(Path, spec.submodule_search_locations or [str(spec.origin)])
-    return places
+                    found += map(Path, spec.submodule_search_locations or [str(spec.origin)])
+    return found
 
 
 def python_files(place: Path) -> Iterator[Path]:
@@ -60,8 +66,8 @@ def python_files(place: Path) -> Iterator[Path]:
         folders[:] = sorted(
             name
             for name in folders
-            if not name.startswith(".") and name not in ("__pycache__", "site-packages")
-            if not os.path.exists(os.path.join(folder, name, "pyvenv.cfg"))
+            if not name.startswith(".") and name not in ("__pycache__", ENVIRONMENT_FOLDER, *places.SITE_NAMES)
+            if not any(os.path.exists(os.path.join(folder, name, mark)) for mark in ("pyvenv.cfg", "conda-meta"))
         )
         paths = (Path(folder, name) for name in sorted(names) if name.endswith(".py"))
         yield from filter(os.path.isfile, paths)
@@ -69,6 +75,8 @@ def python_files(place: Path) -> Iterator[Path]:
 
 def module_name(path: Path) -> str:
     """The name under which `path` would be imported."""
+    if library := places.library_root(str(path)):
+        return ".".join(path.relative_to(library).with_suffix("").parts).removesuffix(".__init__")
     root = path.parent
     while os.path.exists(root / "__init__.py") and root != root.parent:
         root = root.parent
@@ -82,26 +90,27 @@ def is_selected(path: Path, settings: Settings) -> bool:
     return settings.selects(module_name(path), str(path))
 
 
-def select(places: Iterable[Path], settings: Settings) -> list[Path]:
-    """The source files in `places` that these settings would optimize."""
-    files = dict.fromkeys(file for place in places for file in python_files(place))
+def why_left_out(path: Path, settings: Settings) -> str:
+    """Why a run with these settings would not optimize `path`. Empty if it would."""
+    return settings.why_left_out(module_name(path), str(path)) or ""
+
+
+def chosen_sources(settings: Settings) -> list[Path]:
+    """The source files that a run with these settings could optimize."""
+    files = dict.fromkeys(file for place in environment(settings) for file in python_files(place))
     return [file for file in files if is_selected(file, settings)]
 
 
 def named_sources(names: list[str], settings: Settings) -> list[Path]:
-    places = [place for name in names for place in locate(name)]
-    if selected := select(places, settings):
-        return selected
-    first = next((file for place in places for file in python_files(place)), None)
-    raise Mistake(f"{', '.join(names)}: {why_left_out(first, settings) if first else 'no Python files there'}")
-
-
-def why_left_out(path: Path, settings: Settings) -> str:
-    if not is_selected(path, Settings(stdlib=True)):
-        return "cellopt does not optimize itself"
-    if not is_selected(path, Settings(stdlib=settings.stdlib)):
-        return "the standard library is optimized only with --stdlib"
-    return "left out by --include or --exclude"
+    """What is named is always chosen. Inside a folder, `include` and `exclude` narrow, unless they leave nothing."""
+    anywhere = Settings(include=settings.include or ["*"], exclude=settings.exclude, stdlib=True)
+    chosen: list[Path] = []
+    for name in names:
+        files = [file for place in locate(name) for file in python_files(place)]
+        chosen += [file for file in files if is_selected(file, anywhere) or is_selected(file, settings)] or files
+    if not chosen:
+        raise Mistake(f"{', '.join(names)}: no Python files there")
+    return list(dict.fromkeys(chosen))
 
 
 def shown(path: Path) -> str:

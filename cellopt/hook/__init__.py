@@ -1,6 +1,7 @@
 """The import hook and the runner.
 
 These modules live in the application's process, so they import only what every Python has loaded at start-up.
+`docs/architecture.md` lists them.
 """
 
 import os
@@ -10,24 +11,35 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import TracebackType
 
-SUPPORTED = sys.implementation.name == "cpython" and (3, 11) <= sys.version_info[:2] <= (3, 15)
+PYTHON = sys.version_info[:2]  # read once, because tests patch it
+SUPPORTED = sys.implementation.name == "cpython" and (3, 11) <= PYTHON <= (3, 15)
 PACKAGE_FOLDER = os.path.dirname(os.path.dirname(__file__))
-# Applications rearrange `sys.path`; the optimizer's dependency is looked for on the path that we were found on.
-STARTING_PATH = tuple(sys.path)
+# Applications rearrange `sys.path`; the optimizer's libraries are also looked for on the path that we were found on.
+STARTING_PATH = tuple(folder for folder in sys.path if isinstance(folder, str))
+ON, OFF = ("1", "true", "yes", "on", "y", "t"), ("0", "false", "no", "off", "n", "f")
+
+# Debuggers that start to trace only after the imports: `python -m pdb`, `pytest --pdb`.
+waiting_debuggers: list[str] = []
+_monitoring = getattr(sys, "monitoring", None)
+_environment = os.environ
+
+
+def switch(variable: str) -> bool | None:
+    """Whether an environment variable says on or off. None if it says neither."""
+    value = _environment.get(variable, "").strip().lower()
+    return value in ON if value in ON + OFF else None
+
+
+def is_switched_off() -> bool:
+    return switch("CELLOPT") is False
 
 
 def is_observed() -> bool:
     """Whether a debugger or a coverage tool is watching, and so needs the code as it was written."""
-    if sys.version_info >= (3, 12):
-        tools = sys.monitoring
+    if tools := _monitoring:
         if tools.get_tool(tools.DEBUGGER_ID) is not None or tools.get_tool(tools.COVERAGE_ID) is not None:
             return True
-    return sys.gettrace() is not None
-
-
-def is_strict() -> bool:
-    """Whether a fault of ours raises, as tests want, rather than leaving the code plain."""
-    return os.environ.get("CELLOPT_STRICT") == "1"
+    return sys.gettrace() is not None or waiting_debuggers != []
 
 
 def hide_own_frames(error: BaseException) -> "TracebackType | None":

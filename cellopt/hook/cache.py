@@ -6,22 +6,33 @@ whatever does not check out is a miss.
 """
 
 import _imp
+import marshal
 import sys
 from _frozen_importlib_external import cache_from_source
 from _io import open_code
 from time import time_ns
 
-from cellopt import __version__
-from cellopt.hook import PACKAGE_FOLDER
+from cellopt.hook import PACKAGE_FOLDER, places
+from cellopt.hook.ownership import is_trusted, is_trusted_folder
 from cellopt.hook.unpatched import BUILTINS, os
 from cellopt.options import Variant
+from cellopt.release import VERSION
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
 
 __builtins__ = BUILTINS
 
 # In the name of every file we write, those left behind by a killed process too.
 MARK = ".cellopt-"
-_editions: dict[Variant, tuple[str, bytes]] = {}
+# pip removes only the files that it knows, and a package's folder that stays behind can still be imported. So the
+# entries of installed packages go into one folder beside them, whose name no import can spell.
+ENVIRONMENT_FOLDER = "cellopt.cache"
+_editions: dict[Variant | str, tuple[str, bytes]] = {}
 _around_names: dict[tuple[str, str | None], tuple[str, str]] = {}
+_shared_folders: dict[tuple[str, str | None], str] = {}
 
 
 def has_columns() -> bool:
@@ -43,79 +54,122 @@ def pyc_path(source_path: str) -> str:
     return name.join(_around_names[key])
 
 
-class Entry:
-    """The place in the cache for the file `source_path`. Raises `OSError` if that file cannot be read."""
+def shared_folder(source_folder: str) -> str:
+    """Where the entries for the sources in one folder go, if it can be written."""
+    key = source_folder, sys.pycache_prefix
+    if key not in _shared_folders:
+        source = os.path.join(source_folder, "any.py")
+        if not sys.pycache_prefix and (root := places.library_root(source)):
+            folder = root + os.sep + ENVIRONMENT_FOLDER + os.path.normpath(source_folder).removeprefix(root)
+        else:
+            folder = os.path.dirname(cache_from_source(source))
+        _shared_folders[key] = folder
+    return _shared_folders[key]
 
-    def __init__(self, source_path: str, variant: Variant) -> None:
+
+class Entry:
+    """The place in the cache for the file `source_path`. Raises `OSError` if that file is missing.
+
+    `variant` stands for the options, or names what else is stored. A `guarded` entry is one for which plain Python
+    would read no cache, as for a script: it counts only if nobody else could have written it.
+    """
+
+    def __init__(self, source_path: str, variant: Variant | str, guarded: bool = False) -> None:
         suffix, self._edition = _editions.get(variant) or _editions.setdefault(variant, _edition(variant))
-        self.source_path = source_path
-        self.path = pyc_path(source_path).removesuffix(".pyc") + suffix
+        self.source_path, self._guarded = source_path, guarded
+        self.pyc_path = pyc_path(source_path)
+        self._folder = shared_folder(source_path.rpartition(os.sep)[0] or os.path.dirname(source_path))
+        self._name = self.pyc_path.rpartition(os.sep)[2].removesuffix(".pyc") + suffix
         self._status = os.stat(source_path)
         self._stamp = _stamp(self._status)
         self._source: bytes | None = None
+        self._content: bytes | None = None  # the digest of the source that the payload was made from
 
     @property
     def source(self) -> bytes:
         """Read once, and after the status, so that an entry never vouches for content that it was not made from."""
         if self._source is None:
-            with open_code(self.source_path) as file:
-                self._source = file.read()
+            self._source = read_file(self.source_path)
         return self._source
 
-    @property
-    def private_path(self) -> str:
-        """Where the entry goes when `path` cannot be written."""
-        return private_prefix(os.path.dirname(self.source_path)) + os.path.basename(self.path)
+    def is_made_from_source(self) -> bool:
+        """Whether `source` is what the payload was made from. It is not, if it was first read after an edit."""
+        return self._content in (None, _digest(self.source))
 
     def read(self, *, private: bool = True) -> memoryview | None:
-        """The payload, if a sound one is beside the source or, where `private` allows, in the per-user folder."""
-        return self._read(self.path, False) or (self._read(self.private_path, True) if private else None)
+        """The payload, if a sound one is in the shared folder or, where `private` allows, in the per-user folder."""
+        payload = self._read(self._folder + os.sep + self._name, self._guarded, self._status.st_uid)
+        return payload or (self._read(self._private_path(), True, None) if private else None)
 
     def write(self, payload: bytes) -> bool:
         """Store `payload`, in the per-user folder if need be. False if there is no place for it."""
-        try:
-            self.write_shared(payload)
-        except OSError:
-            return self._write_private(payload)
-        return True
+        for write in self.write_shared, self._write_private:
+            try:
+                write(payload)
+            except OSError:
+                continue
+            return True
+        return False
 
     def write_shared(self, payload: bytes) -> None:
-        _make_folder(os.path.dirname(self.path), 0o777)
+        _make_folder(self._folder, 0o755 if self._guarded else 0o777)
+        if self._guarded and not is_trusted_folder(self._folder, self._status.st_uid):
+            raise PermissionError("others can write the folder")
         # As with a `.pyc`, whoever may not read the source may not read its code.
-        _replace(self.path, self._sealed(payload), self._status.st_mode & 0o666 | 0o200)
+        _replace(self._folder + os.sep + self._name, self._sealed(payload), self._status.st_mode & 0o644 | 0o200)
+
+    def _write_private(self, payload: bytes) -> None:
+        folder = private_folder()
+        if not os.path.isabs(folder):
+            raise FileNotFoundError("there is no home")
+        _make_folder(folder, 0o700)
+        if not is_trusted_folder(os.path.realpath(folder)):
+            raise PermissionError("others can write the folder")
+        _replace(self._private_path(), self._sealed(payload), 0o600)
+
+    def _private_path(self) -> str:
+        return private_prefix(os.path.dirname(self.source_path)) + self._name
 
     def _sealed(self, payload: bytes) -> bytes:
         return self._edition + (self._stamp or bytes(8)) + _digest(self.source) + _digest(payload) + payload
 
-    def _write_private(self, payload: bytes) -> bool:
-        folder = private_folder()
-        if not os.path.isabs(folder):  # there is no home
-            return False
+    def _read(self, path: str, guarded: bool, owner: int | None) -> memoryview | None:
         try:
-            _make_folder(folder, 0o700)
-            if not _is_ours_alone(os.stat(folder)):
-                return False
-            _replace(self.private_path, self._sealed(payload), 0o600)
-        except OSError:
-            return False
-        return True
-
-    def _read(self, path: str, private: bool) -> memoryview | None:
-        try:
-            if private and not _is_ours_alone(os.stat(os.path.dirname(path))):
-                return None
+            if guarded:
+                folder = os.path.dirname(path)  # the user may have made the per-user one a link
+                if not is_trusted_folder(os.path.realpath(folder) if owner is None else folder, owner):
+                    return None
             with open_code(path) as file:
                 # The open file is checked as well, in case the folder was swapped after the look at it.
-                if private and not _is_ours_alone(os.fstat(file.fileno())):
+                if guarded and not is_trusted(os.fstat(file.fileno()), owner):
                     return None
                 data = file.read()
         except OSError:
             return None
         edition, stamp, content, checksum = data[:8], data[8:16], data[16:24], data[24:32]
         payload = memoryview(data)[32:]
-        if edition == self._edition and (stamp == self._stamp or content == _digest(self.source)):
-            return payload if checksum == _digest(payload) else None
-        return None
+        if edition != self._edition or stamp != self._stamp and content != _digest(self.source):
+            return None
+        if checksum != _digest(payload):
+            return None
+        self._content = content
+        return payload
+
+
+def remembered(path: str, label: str, compute: "Callable[[bytes], Any]", guarded: bool = False) -> "Any":
+    """What `compute` gives for the content of the file `path`, from the cache where it can be."""
+    entry = Entry(path, label, guarded)
+    if payload := entry.read():
+        return marshal.loads(payload)
+    value = compute(entry.source)
+    if not sys.dont_write_bytecode:
+        entry.write(marshal.dumps(value))
+    return value
+
+
+def read_file(path: str) -> bytes:
+    with open_code(path) as file:
+        return file.read()
 
 
 def private_folder() -> str:
@@ -126,11 +180,6 @@ def private_folder() -> str:
 def private_prefix(source_folder: str) -> str:
     """How the paths of the per-user entries for the sources in one folder begin."""
     return os.path.join(private_folder(), _digest(os.fsencode(os.path.abspath(source_folder))).hex() + "-")
-
-
-def _is_ours_alone(status: os.stat_result) -> bool:
-    # Windows has no such bits; there the folder is inside the user's profile.
-    return os.name == "nt" or (status.st_uid == os.geteuid() and not status.st_mode & 0o022)
 
 
 def _make_folder(path: str, mode: int, has_parent: bool = False) -> None:
@@ -174,10 +223,10 @@ def _digest(data: bytes | memoryview) -> bytes:
     return _imp.source_hash(0, data)  # SipHash, as in a hash-based `.pyc`
 
 
-def _edition(variant: Variant) -> tuple[str, bytes]:
+def _edition(variant: Variant | str) -> tuple[str, bytes]:
     """The end of an entry's name, which keeps apart what is used side by side, and the start of its key."""
     name = _digest(repr((variant, getattr(sys, "abiflags", ""), has_columns())).encode()).hex()[:8]
-    key = __version__, sys.version, sys.flags.optimize, name, variant, _OWN_FILES
+    key = VERSION, _BUILD, sys.flags.optimize, name, variant, _OWN_FILES
     return f"{MARK}{name}.pyc", _digest(repr(key).encode())
 
 
@@ -196,11 +245,10 @@ def _own_files() -> object:
     """Tells apart two states of cellopt that have one version, such as two commits."""
     parent = os.path.dirname(PACKAGE_FOLDER)
     try:  # an installer lists every file with its hash, so one read stands for them all
-        with open_code(os.path.join(parent, f"cellopt-{__version__}.dist-info", "RECORD")) as record:
-            lines = record.read().splitlines()
+        lines = read_file(os.path.join(parent, f"cellopt-{VERSION}.dist-info", "RECORD")).splitlines()
     except OSError:
         return sorted(_checkout_files(PACKAGE_FOLDER)) if os.path.exists(os.path.join(parent, "setup.cfg")) else None
     return _digest(b"".join(sorted(line for line in lines if line.startswith(b"cellopt/") and b".py,s" in line)))
 
 
-_OWN_FILES = _own_files()
+_OWN_FILES, _BUILD = _own_files(), sys.version

@@ -1,12 +1,13 @@
-"""Gives our loader to the modules that Python's own source loader would have had."""
+"""Gives our loader to the chosen modules that Python's own source loader would have had."""
 
 import sys
 from _frozen_importlib_external import SourceFileLoader
 from _thread import get_ident
 
-from cellopt.hook import SUPPORTED, hide_own_frames, warn
+from cellopt.hook import PYTHON, hide_own_frames, numba
 from cellopt.hook.cache import pyc_path
-from cellopt.hook.loader import Loader
+from cellopt.hook.loader import Loader, optimize_behind, outcomes
+from cellopt.hook.settings import EXCLUDED
 from cellopt.hook.unpatched import BUILTINS
 
 TYPE_CHECKING = False
@@ -20,54 +21,79 @@ if TYPE_CHECKING:
 
 __builtins__ = BUILTINS
 
-NUMBA_READER = "numba.core.bytecode"
+_searching: set[tuple[int, int, str]] = set()
 
 
 class Finder:
     """Finds nothing itself: it asks the finders behind it, so editable installs and other hooks work as before."""
 
-    def __init__(self, settings: "Settings") -> None:
-        self.settings = settings
-        self._searching: set[tuple[int, str]] = set()
+    is_cellopts = True
+
+    def __init__(self) -> None:
+        self.settings: list[Settings] = []  # the latest first
+        self.is_verbose = False
 
     def find_spec(
         self, name: str, path: "Sequence[str] | None" = None, target: "ModuleType | None" = None
     ) -> "ModuleSpec | None":
-        search = get_ident(), name
-        if search in self._searching:  # another delegating finder is asking us in turn
-            return None
-        self._searching.add(search)
         try:
-            spec = self._ask_others(name, path, target)
+            spec = ask_finders_behind(self, name, path, target)
         except BaseException as error:
             hide_own_frames(error)
             raise
-        finally:
-            self._searching.discard(search)
-        if not spec or type(plain := spec.loader) is not SourceFileLoader:
-            return spec
-        if name == NUMBA_READER:
-            from cellopt.integrations.numba import ReaderLoader
-
-            spec.loader = ReaderLoader(plain.name, plain.path)
-        elif self.settings.selects(name, plain.path):
-            spec.loader = Loader(plain.name, plain.path, self.settings.options.variant)
-            if sys.version_info < (3, 15) and spec.has_location and spec.origin == plain.path:
+        if not spec:
+            return None
+        plain = spec.loader
+        if name == numba.READER:
+            numba.serve_when_loaded(spec)
+        elif not isinstance(plain, SourceFileLoader):
+            if self.is_verbose and spec.origin and spec.has_location and self.choose(name, spec.origin):
+                outcomes[spec.origin] = name, "Python's source loader does not load it"
+        elif settings := self.choose(name, plain.path):
+            if type(plain) is not SourceFileLoader:
+                optimize_behind(plain, settings.options.variant)
+                return spec
+            spec.loader = Loader(plain.name, plain.path, settings.options.variant)
+            if PYTHON < (3, 15) and spec.has_location and spec.origin == plain.path:
                 spec.cached = pyc_path(plain.path)  # or importlib works it out again, for `__cached__`
         return spec
 
-    def _ask_others(self, name: str, path: "Sequence[str] | None", target: "ModuleType | None") -> "ModuleSpec | None":
+    def choose(self, name: str, path: str) -> "Settings | None":
+        """The latest settings that choose a module, unless any exclude it."""
+        chosen = reason = None
+        for settings in self.settings:
+            if (reason := settings.why_left_out(name, path)) is EXCLUDED:
+                chosen = None
+                break
+            if not reason and not chosen:
+                chosen = settings
+        if not chosen and self.is_verbose:
+            outcomes[path] = name, reason or ""
+        return chosen
+
+
+def ask_finders_behind(
+    asker: object, name: str, path: "Sequence[str] | None", target: "ModuleType | None"
+) -> "ModuleSpec | None":
+    """What the import would find if `asker` were not on `sys.meta_path`."""
+    search = get_ident(), id(asker), name
+    if search in _searching:  # another delegating finder is asking in turn
+        return None
+    _searching.add(search)
+    try:
         behind = False
         finder: Any
         for finder in sys.meta_path[:]:
             if not behind:
-                behind = finder is self
+                behind = finder is asker
             elif find_spec := getattr(finder, "find_spec", None):
                 if (spec := find_spec(name, path, target)) is not None:
                     return spec
-            elif sys.version_info < (3, 12) and finder.find_module(name, path):
+            elif PYTHON < (3, 12) and finder.find_module(name, path):
                 break  # importlib knows how to load from a finder of the old kind
         return None
+    finally:
+        _searching.discard(search)
 
 
 def installed() -> Finder | None:
@@ -78,19 +104,23 @@ def installed() -> Finder | None:
 
 
 def install(settings: "Settings") -> None:
-    if not SUPPORTED:
-        version = "{}.{}".format(*sys.version_info)
-        warn(f"needs CPython 3.11 to 3.15, so code stays plain on {sys.implementation.name} {version}")
-    elif finder := installed():
-        finder.settings = settings
-    else:
-        sys.meta_path.insert(0, Finder(settings))
-        if NUMBA_READER in sys.modules:
-            from cellopt.integrations.numba import serve_plain_code
+    """Add `settings` to those in force."""
+    if not (finder := installed()):
+        finder = Finder()
+        # The lender of `borrowing` stays in front, to see which loader a module gets.
+        sys.meta_path.insert(any(map(_is_ours, sys.meta_path[:1])), finder)
+        numba.serve_if_loaded()
+    finder.settings = [settings, *finder.settings]
+    finder.is_verbose = any(each.verbose for each in finder.settings)
+    if finder.is_verbose:
+        from cellopt.hook import summary
 
-            serve_plain_code(sys.modules[NUMBA_READER])
+        summary.print_at_exit(finder.settings)
 
 
 def uninstall() -> None:
-    if finder := installed():
-        sys.meta_path.remove(finder)
+    sys.meta_path[:] = [finder for finder in sys.meta_path if not _is_ours(finder)]
+
+
+def _is_ours(finder: object) -> bool:
+    return getattr(finder, "is_cellopts", False) is True

@@ -3,25 +3,36 @@
 import _imp
 import marshal
 import sys
-from _frozen_importlib_external import SourceFileLoader
+from _frozen_importlib_external import MAGIC_NUMBER, SourceFileLoader
 
-from cellopt.hook import SUPPORTED, hide_own_frames, is_observed
-from cellopt.hook.cache import Entry
+from cellopt.hook import hide_own_frames, is_observed, numba, targets
+from cellopt.hook.cache import Entry, read_file, remembered
+from cellopt.hook.codes import has_functions, with_sets_of
+from cellopt.hook.isolation import Unavailable, exclusively
 from cellopt.hook.unpatched import BUILTINS, os
-from cellopt.options import Options, Variant
+from cellopt.interruptions import is_interruption
+from cellopt.options import Variant
+from cellopt.quiet import compile_quietly
+from cellopt.runtime.link import link
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from types import CodeType
+    from types import CodeType, ModuleType
     from typing import Any
 
 
 __builtins__ = BUILTINS
 
+OPTIMIZED, CACHED = "optimized", "from the cache"
+OBSERVED = "a debugger or a coverage tool is watching"
+HASH_BASED, CHECK_SOURCE = 1, 2  # the flags of a `.pyc`, from PEP 552
+_MAGIC_KEY = int.from_bytes(MAGIC_NUMBER, "little")
+
 # For each file loaded through cellopt in this process, how many rewrites each pass applied.
 rewritten: dict[str, dict[str, int]] = {}
-_Code = type(is_observed.__code__)
+# For each file: its module's name, and `OPTIMIZED`, `CACHED` or why it stayed plain.
+outcomes: dict[str, tuple[str, str]] = {}
 
 
 class Loader(SourceFileLoader):
@@ -34,68 +45,164 @@ class Loader(SourceFileLoader):
     def get_code(self, fullname: str) -> "CodeType | None":
         plain_code: Callable[[str], Any] = super().get_code
         try:
-            if is_observed() or self._is_instrumented():
+            path = self.get_filename(fullname)
+            if "source_to_code" in self.__dict__ or "source_to_code" in SourceFileLoader.__dict__:
+                outcomes[path] = self.name, "another tool has patched the compile step"
                 return plain_code(fullname)
-            entry = Entry(self.get_filename(fullname), self.variant)
-            if payload := entry.read():
-                return _load(payload, entry.source_path)
-            # Python's own loader warns, fails and keeps the plain `.pyc` exactly as it would without us.
-            return _build(entry.source, entry.source_path, self.variant, entry, lambda: plain_code(fullname))
+            return _module_code(self.name, path, self.variant, lambda: plain_code(fullname), may_be_fresh=True)
         except BaseException as error:
             hide_own_frames(error)
             raise
 
-    def _is_instrumented(self) -> bool:
-        """Whether another tool has patched the compile step, which a cache entry would bypass."""
-        return "source_to_code" in self.__dict__ or "source_to_code" in SourceFileLoader.__dict__
+
+def optimize_behind(loader: SourceFileLoader, variant: Variant) -> None:
+    """Optimize what another hook's loader leaves unchanged. beartype, for one, puts its loader on every module."""
+    if "get_code" in vars(loader) or isinstance(loader, Loader):
+        return
+
+    def get_code(name: str) -> "CodeType | None":
+        try:
+            theirs = type(loader).get_code(loader, name)
+            if theirs is None or not _is_as_written(theirs, loader.path):
+                outcomes[loader.path] = name, "another import hook changes its code"
+                return theirs
+            return _module_code(name, loader.path, variant, lambda: theirs, may_be_fresh=False)
+        except BaseException as error:
+            hide_own_frames(error)
+            raise
+
+    loader.get_code = get_code  # type: ignore[assignment]
 
 
-def optimize_script(
-    source: bytes | str, path: str, options: Options, compile_plain: "Callable[[], CodeType]"
+def _is_as_written(code: "CodeType", path: str) -> bool:
+    try:  # the `.pyc` cannot tell, since the other hook may have written it
+        return code == remembered(path, "plain", lambda source: compile_quietly(source, 0, path=path))
+    except (OSError, SyntaxError, ValueError) as error:
+        if is_interruption(error):
+            raise
+        return False
+
+
+def _module_code(
+    name: str, path: str, variant: Variant, load_plain: "Callable[[], CodeType]", may_be_fresh: bool
+) -> "CodeType":
+    """`load_plain` warns, fails and keeps the plain `.pyc` exactly as Python would without us."""
+    try:
+        if is_observed():
+            raise Unavailable(OBSERVED)
+        entry = Entry(path, variant)
+        header = _pyc_header(entry.pyc_path)
+        if _is_unchecked(header) and header[8:] != _imp.source_hash(_MAGIC_KEY, entry.source):
+            raise Unavailable("Python runs its unchecked .pyc, which was made from another source")
+        if cached := entry.read():
+            return _load(name, path, cached, entry, CACHED)
+        source = entry.source
+    except (OSError, RecursionError, Unavailable) as error:  # Python may still manage, with the `.pyc` alone
+        _note_plain(name, path, error)
+    else:
+        plain = load_plain()
+        # With no `.pyc`, Python has just compiled the source, and that need not be done again.
+        is_fresh = may_be_fresh and not header and _is_unchanged(entry)
+        payload = _optimize(name, path, entry, lambda miss: miss.for_module(source, path, variant, is_fresh and plain))
+        return _load(name, path, payload, entry, OPTIMIZED) if payload else plain
+    return load_plain()
+
+
+def _pyc_header(path: str) -> bytes:
+    try:
+        descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+    except OSError:
+        return b""
+    try:
+        return os.read(descriptor, 16)
+    finally:
+        os.close(descriptor)
+
+
+def _is_unchecked(header: bytes) -> bool:
+    """Whether Python uses the `.pyc` that starts with `header` without a look at the source."""
+    if len(header) < 16 or not header[4] & HASH_BASED or header[:4] != MAGIC_NUMBER:
+        return False
+    policy = _imp.check_hash_based_pycs
+    return policy == "never" or policy == "default" and not header[4] & CHECK_SOURCE
+
+
+def _is_unchanged(entry: Entry) -> bool:
+    try:
+        return read_file(entry.source_path) == entry.source
+    except OSError:
+        return False
+
+
+def script_code(
+    source: bytes | str, path: str, variant: Variant, compile_plain: "Callable[[], CodeType]"
 ) -> "CodeType":
     """Runnable code for a source that Python would compile afresh. It is cached if `path` is the file it came from."""
-    if not SUPPORTED or is_observed():
+    name = "__main__"
+    if is_observed():
+        outcomes[path] = name, OBSERVED
         return compile_plain()
-    variant = options.variant
-    entry = Entry(os.path.realpath(path), variant) if os.path.isfile(path) else None
-    if entry and entry.source != source:
+    try:
+        entry = Entry(os.path.realpath(path), variant, guarded=True) if os.path.isfile(path) else None
+        entry = entry if entry and entry.source == source else None
+    except OSError:
         entry = None
-    if entry and (payload := entry.read()):
-        return _load(payload, path, compile_plain)
+    if entry and (cached := entry.read()):
+        return _load(name, path, cached, entry, CACHED, compile_plain)
     plain = compile_plain()
-    if not has_functions(plain) and (sys.dont_write_bytecode or not entry):
+    if not has_functions(plain) and (sys.dont_write_bytecode or not entry or targets.is_console_script(path)):
         return plain
-    return _build(source, path, variant, entry, lambda: plain)
+    payload = _optimize(name, path, entry, lambda miss: miss.for_script(source, path, variant))
+    return _load(name, path, payload, entry or source, OPTIMIZED, lambda: plain) if payload else plain
 
 
-def has_functions(code: "CodeType") -> bool:
-    """Without any, there is nothing to rewrite."""
-    return _Code in map(type, code.co_consts)
+def optimized_copy(source: str, plain: "CodeType", variant: Variant) -> "CodeType":
+    """For a source that is no file, and so has no cache; `plain` may have been compiled with flags."""
+    name, path = "__main__", plain.co_filename
+    payload = _optimize(name, path, None, lambda miss: miss.for_code(source, plain, variant))
+    return _load(name, path, payload, None, OPTIMIZED) if payload else plain
 
 
-def _build(
-    source: bytes | str,
+def _optimize(name: str, path: str, entry: Entry | None, ask: "Callable[[Any], Any]") -> bytes | None:
+    """The payload that `ask` gets from the module `miss`. None if the code has to stay plain for now."""
+
+    def work() -> "tuple[ModuleType, Any]":
+        from cellopt.hook import miss
+
+        return miss, ask(miss)
+
+    try:
+        miss, answer = exclusively(work)
+    except Unavailable as error:
+        _note_plain(name, path, error)
+        return None
+    if not answer.payload:
+        outcomes[path] = name, "the optimizer failed"
+    miss.conclude(answer, path, entry)
+    return answer.payload
+
+
+def _note_plain(name: str, path: str, error: BaseException) -> None:
+    if isinstance(error, OSError) and is_interruption(error):  # a timeout is an `OSError`
+        raise error
+    outcomes[path] = name, str(error)
+
+
+def _load(
+    name: str,
     path: str,
-    variant: Variant,
-    entry: Entry | None,
-    compile_plain: "Callable[[], CodeType]",
+    payload: bytes | memoryview,
+    origin: Entry | bytes | str | None,
+    outcome: str,
+    compile_plain: "Callable[[], CodeType] | None" = None,
 ) -> "CodeType":
-    from cellopt.hook.miss import build
-
-    plain, payload = build(source, path, variant, entry, compile_plain)
-    return _load(payload, path, lambda: plain) if payload else plain
-
-
-def _load(payload: bytes | memoryview, path: str, compile_plain: "Callable[[], CodeType] | None" = None) -> "CodeType":
     """`compile_plain` is given where Python would run fresh code, which may warn and has its own order in sets."""
-    code, rewritten[path], compiling_shows = marshal.loads(payload)
+    code, counts, compiling_shows = marshal.loads(payload)
     if compiling_shows and compile_plain:
-        from cellopt.hook.sets import set_constants, with_set_constants
-
-        code = with_set_constants(code, set_constants(compile_plain()))
-    if type(code) is not _Code:
-        from cellopt.runtime.link import link
-
-        code = link(code)
+        code = with_sets_of(compile_plain(), code)
+    code = link(code)
     _imp._fix_co_filename(code, path)  # type: ignore[attr-defined]
+    rewritten[path], outcomes[path] = counts, (name, outcome)
+    if counts and origin:
+        numba.remember(path, code, origin)
     return code

@@ -1,23 +1,26 @@
-"""What happens when the cache has no entry: optimize, report, store."""
+"""What happens when the cache has no entry: optimize, report, store.
+
+The functions that return an `Answer` are for use inside `isolation.exclusively`, and raise `Unavailable`.
+"""
 
 import marshal
 import sys
-from _thread import get_ident
 from time import monotonic
 
-from cellopt import __version__
-from cellopt.hook import is_strict, warn
+from cellopt.hook import borrowing, switch, warn
 from cellopt.hook.cache import Entry
-from cellopt.hook.connection import Job, WorkerError
+from cellopt.hook.codes import has_functions, set_constants
+from cellopt.hook.isolation import Unavailable
 from cellopt.hook.unpatched import BUILTINS, os
+from cellopt.interruptions import is_interruption
 from cellopt.options import Options, Variant
+from cellopt.quiet import Silence
+from cellopt.release import VERSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from types import CodeType
-
-    from cellopt.worker.answer import Reply, Request
+    from typing import Any
 
 __builtins__ = BUILTINS
 
@@ -27,69 +30,100 @@ NOT_CACHED = "cellopt: optimizing modules, but cannot cache them here; `cellopt 
 
 _seconds_spent = 0.0
 _has_told = False
-_worker_is_broken = False
-_optimizing_here: set[int] = set()
+_optimizer: "Any" = None  # the module `cellopt.hook.optimizer`, which is parked like all that is borrowed
 
 
-def build(
-    source: bytes | str, path: str, variant: Variant, entry: Entry | None, compile_plain: "Callable[[], CodeType]"
-) -> "tuple[CodeType, bytes | None]":
-    """The plain code, and the payload of a cache entry unless the code has to stay plain."""
-    if _worker_is_broken or get_ident() in _optimizing_here:
-        return compile_plain(), None
-    started = monotonic()
-    optimize = _optimize_in_worker if hasattr(os, "posix_spawn") else _optimize_here
-    plain, (payload, failures) = optimize((source, path, variant, sys.flags.optimize), compile_plain)
-    report(path, failures)
-    if entry and payload:
-        _tell_terminal(monotonic() - started, cached=not sys.dont_write_bytecode and entry.write(payload))
-    return plain, payload
+class Answer:
+    """The payload of an entry is marshalled: code, rewrites by pass, and whether cached code differs from fresh.
+
+    There is none if the optimizer failed as a whole.
+    """
+
+    def __init__(self) -> None:
+        self.payload: bytes | None = None
+        self.failures: list[tuple[str, int, str]] = []
+        self.is_complete = True  # False if another process could have done better, so that this is not to be cached
+        self.started = monotonic()
+
+
+def for_module(source: bytes, path: str, variant: Variant, fresh: "CodeType | None") -> Answer:
+    """`fresh` is what `source` compiles to, if that is at hand."""
+    # Whether compiling it warned is not known then. That only costs a compile if the file is ever run as a script.
+    return for_code(source, fresh, variant, compiling_shows=True) if fresh else for_script(source, path, variant)
+
+
+def for_script(source: bytes | str, path: str, variant: Variant) -> Answer:
+    try:
+        with Silence() as silence:
+            plain = compile(source, path, "exec", dont_inherit=True)
+    except (SyntaxError, ValueError) as error:
+        if is_interruption(error):
+            raise
+        raise Unavailable("its source does not compile") from None
+    return for_code(source, plain, variant, silence.has_warned or bool(set_constants(plain)))
+
+
+def for_code(source: bytes | str, plain: "CodeType", variant: Variant, compiling_shows: bool = False) -> Answer:
+    answer = Answer()
+    code = plain
+    counts: dict[str, int] = {}
+    try:
+        if has_functions(plain):
+            code, counts = borrowing.call(lambda: _optimize(source, plain, variant, answer))
+        answer.payload = marshal.dumps((code, counts, compiling_shows))
+    except (ImportError, OSError, MemoryError, RecursionError):
+        raise  # the state of the process, and no fault of ours
+    except Exception as error:
+        if is_interruption(error):
+            raise
+        answer.failures.append(("<module>", 1, f"{type(error).__name__}: {error}"))
+    return answer
+
+
+def _optimize(source: bytes | str, plain: "CodeType", variant: Variant, answer: Answer) -> "tuple[Any, dict[str, int]]":
+    global _optimizer
+    if not _optimizer:
+        import cellopt.hook.optimizer as _optimizer
+    options = Options(frozenset(variant[0]), variant[1])
+    try:
+        outcome = _optimizer.optimize(source, plain, options)
+        answer.is_complete = not outcome.ran_out_of_stack
+    except (Unavailable, ImportError) as error:
+        if isinstance(error, ImportError) and is_interruption(error):
+            raise
+        # Only the entry fold loads a library of its own, which the application may shadow with its `bytecode.py`.
+        outcome = _optimizer.optimize(source, plain, Options(options.disable | {"entry"}, options.rewrite_signatures))
+        answer.is_complete = False
+    answer.failures += outcome.failures
+    return outcome.code, outcome.counts
+
+
+def conclude(answer: Answer, path: str, entry: Entry | None) -> None:
+    """Report the failures of `answer`, and cache it."""
+    report(path, answer.failures)
+    if entry and answer.payload:
+        is_cached = answer.is_complete and not sys.dont_write_bytecode and entry.write(answer.payload)
+        _tell_terminal(monotonic() - answer.started, is_cached)
 
 
 def fill_cache(path: str, options: Options) -> dict[str, int] | None:
     """Write the entry for one file ahead of time, whatever `-B` says. Returns its rewrites by pass.
 
-    The optimizer runs in this process. None means that the file does not compile; `OSError`, that it cannot be read or
-    that its entry cannot be written.
+    None means that the file does not compile or that the optimizer failed; `OSError`, that it cannot be read or that
+    its entry cannot be written.
     """
-    from cellopt.worker.answer import answer
-
-    variant = options.variant
-    entry = Entry(os.path.abspath(path), variant)
+    entry = Entry(os.path.abspath(path), options.variant)
     payload: bytes | memoryview | None = entry.read(private=False)
     if not payload:
-        payload, failures = answer(entry.source, entry.source_path, variant, sys.flags.optimize)
-        report(path, failures)
-        if not payload:
+        try:
+            answer = for_script(entry.source, entry.source_path, options.variant)
+        except (Unavailable, MemoryError, RecursionError):
+            return None
+        report(path, answer.failures)
+        if not (payload := answer.payload):
             return None
         entry.write_shared(payload)
     return marshal.loads(payload)[1]
-
-
-def _optimize_in_worker(request: "Request", compile_plain: "Callable[[], CodeType]") -> "tuple[CodeType, Reply]":
-    global _worker_is_broken
-    with Job(request) as job:
-        plain = compile_plain()  # while the worker is busy
-        try:
-            return plain, job.result()
-        except WorkerError as error:
-            if is_strict():
-                raise
-            _worker_is_broken = True
-            warn(f"{error}, so modules stay plain unless `cellopt build` has cached them")
-            return plain, (None, [])
-
-
-def _optimize_here(request: "Request", compile_plain: "Callable[[], CodeType]") -> "tuple[CodeType, Reply]":
-    """For Windows, which cannot start a worker this way. What the optimizer itself imports stays plain."""
-    plain = compile_plain()
-    _optimizing_here.add(get_ident())
-    try:
-        from cellopt.worker.answer import answer
-
-        return plain, answer(*request)
-    finally:
-        _optimizing_here.discard(get_ident())
 
 
 def report(path: str, failures: list[tuple[str, int, str]]) -> None:
@@ -99,9 +133,9 @@ def report(path: str, failures: list[tuple[str, int, str]]) -> None:
     details = "".join(f"\n  {path}:{line}: {function}: {error}" for function, line, error in failures)
     message = (
         "a pass failed, so this code stays plain. Please report it, with the source of the function, "
-        f"as a bug in cellopt {__version__} on Python {sys.version.split()[0]}:{details}"
+        f"as a bug in cellopt {VERSION} on Python {sys.version.split()[0]}:{details}"
     )
-    if is_strict():
+    if switch("CELLOPT_STRICT"):
         raise RuntimeError(f"cellopt: {message}")
     warn(message)
 

@@ -11,7 +11,10 @@ def covers(patterns: tuple[str, ...], name: str, path: str) -> bool:
         if "/" in pattern:
             if matches(pattern, path.replace(os.sep, "/")):
                 return True
-        elif matches(pattern, name) or matches(pattern + ".*", name):
+        elif pattern.isidentifier():  # the usual case, on the path of every import
+            if name.partition(".")[0] == pattern:
+                return True
+        elif pattern == "*" or matches(pattern, name) or matches(pattern + ".*", name):
             return True
     return False
 

@@ -1,13 +1,13 @@
 """The source of an interactive cell, which IPython compiles one statement at a time."""
 
-import _imp
 import ast
 import keyword
 from collections.abc import Iterator
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
 
-from cellopt.integrations.counterparts import Counterparts, optimize_here
+from cellopt.hook.loader import optimized_copy
+from cellopt.integrations.counterparts import Counterparts
 from cellopt.options import Options
 from cellopt.quiet import compile_quietly
 
@@ -18,9 +18,8 @@ def counterparts(source: str, path: str, flags: int, namespace: dict[str, Any], 
     as_written = [compile_quietly(ast.Module([statement], []), flags) for statement in tree.body]
     as_written.append(compile_quietly(tree, flags))
     source = "\n".join([source, *_earlier_imports(tree, namespace)])
-    plain = compile_quietly(source, flags)
-    _imp._fix_co_filename(plain, path)  # type: ignore[attr-defined]
-    return Counterparts(plain, optimize_here(source, plain, options), as_written)
+    plain = compile_quietly(source, flags, path=path)
+    return Counterparts(plain, optimized_copy(source, plain, options.variant), as_written)
 
 
 def _earlier_imports(tree: ast.Module, namespace: dict[str, Any]) -> Iterator[str]:

@@ -2,15 +2,15 @@
 
 import __future__
 
-import _imp
 import _warnings
-import os
-from _io import open_code
 
-from cellopt.hook import SUPPORTED, is_observed
-from cellopt.hook.loader import optimize_script, rewritten
-from cellopt.integrations.counterparts import Counterparts, nested
-from cellopt.options import Options
+from cellopt.hook import activation, is_observed, is_switched_off
+from cellopt.hook.cache import read_file
+from cellopt.hook.codes import nested
+from cellopt.hook.loader import outcomes, rewritten, script_code
+from cellopt.hook.settings import Settings
+from cellopt.hook.unpatched import os
+from cellopt.integrations.counterparts import Counterparts, options_for_functions
 from cellopt.quiet import compile_quietly
 
 TYPE_CHECKING = False
@@ -19,26 +19,69 @@ if TYPE_CHECKING:
     from typing import Any
 
 # A closure's cells were filled by a plain owner, so passes that change what cells hold must stay off for it.
-CHANGE_CELLS = frozenset(["constants", "lift", "slots"])
+CHANGE_CELLS = frozenset(["constants", "defaults", "lift", "slots"])
 # By `id`, as equal code may come from different files. Holding the code keeps its `id` from being used again.
 _answers: "dict[int, tuple[CodeType, CodeType | str]]" = {}
 _sources: dict[tuple[str, bool], tuple[bytes | str, Counterparts]] = {}
+_settings: dict[bool, Settings | None] = {}  # for the user's own code, and for installed packages
+_Function = type(nested)
 
 
 def optimize_in_place(decorated: "Any") -> None:
-    function = _innermost(decorated)
+    if isinstance(decorated, type):
+        functions = _methods(decorated)
+    elif isinstance(function := _innermost(decorated), _Function):
+        functions = [function]
+    else:
+        raise TypeError(f"cellopt.optimize takes a function, a method or a class written in Python, not {decorated!r}")
+    for function in functions:
+        if reason := _optimize(function):
+            _warnings.warn(f"cellopt: {function.__code__.co_qualname} stays plain: {reason}", RuntimeWarning, 3)
+
+
+def _optimize(function: "Any") -> str | None:
+    """Why `function` stays plain, if the user should know."""
     code = function.__code__
-    if is_observed() or code.co_filename in rewritten:  # the hook has dealt with it
-        return
+    if code.co_filename in rewritten or is_switched_off():  # the hook has dealt with it
+        return None
+    if not (settings := _settings_for(function.__globals__)) or is_observed():
+        return None
     if id(code) not in _answers:  # a nested function is decorated on every call of its owner
-        _answers[id(code)] = code, _replacement(code, function.__globals__)
+        is_excluded = settings.excludes(function.__globals__.get("__name__", ""), code.co_filename)
+        _answers[id(code)] = code, code if is_excluded else _replacement(code, function.__globals__, settings)
     answer = _answers[id(code)][1]
     if isinstance(answer, str):
-        _warnings.warn(f"cellopt: {code.co_qualname} stays plain: {answer}", RuntimeWarning, 3)
-    elif answer is not code:
+        return answer
+    if answer is not code:
         function.__code__ = answer
         if id(answer) not in _answers:  # decorating it again, or a function inside it, has nothing left to do
             _answers.update({id(done): (done, done) for done in nested(answer)})
+    return None
+
+
+def _settings_for(namespace: "dict[str, Any]") -> Settings | None:
+    is_installed = bool(activation.installed_package(namespace))
+    if is_installed not in _settings:
+        settings = None
+        if activation.prepare() and (settings := Settings() if is_installed else activation.settings_or_warning({})):
+            activation.summarize_if_asked(settings)
+        _settings[is_installed] = settings
+    return _settings[is_installed]
+
+
+def _methods(owner: type) -> "list[Any]":
+    """The functions written in the body of `owner`, and so not those that `dataclass` or an assignment adds."""
+    functions = []
+    for value in list(vars(owner).values()):
+        if isinstance(value, type):
+            functions += _methods(value) if value.__qualname__ == f"{owner.__qualname__}.{value.__name__}" else []
+            continue
+        for part in (value.fget, value.fset, value.fdel) if isinstance(value, property) else (value,):
+            # Only descriptors are unwrapped: any other attribute may be a lazy object that a `getattr` would wake.
+            if hasattr(type(part), "__get__") and isinstance(function := _innermost(part), _Function):
+                if function.__code__.co_qualname.startswith(owner.__qualname__ + "."):
+                    functions.append(function)
+    return functions
 
 
 def _innermost(decorated: "Any") -> "Any":
@@ -46,24 +89,20 @@ def _innermost(decorated: "Any") -> "Any":
     function, seen = decorated, set()
     while id(function) not in seen:
         seen.add(id(function))
-        for attribute in "__wrapped__", "__func__", "fget":
+        for attribute in "__wrapped__", "__func__", "fget", "func":
             if (inner := getattr(function, attribute, None)) is not None:
                 function = inner
                 break
-    if type(function) is not type(_innermost):
-        raise TypeError(f"cellopt.optimize takes a function or a method written in Python, not {decorated!r}")
     return function
 
 
-def _replacement(code: "CodeType", namespace: "dict[str, Any]") -> "CodeType | str":
+def _replacement(code: "CodeType", namespace: "dict[str, Any]", settings: Settings) -> "CodeType | str":
     """The optimized code, or why there is none."""
-    if not SUPPORTED:
-        return "cellopt needs CPython 3.11 to 3.15"
     path = code.co_filename
     if not (source := _read(path, namespace)):
         return f"its source, {path}, is missing"
     try:
-        found = _counterparts(source, code, namespace)
+        found = _counterparts(source, code, namespace, settings)
     except (SyntaxError, ValueError):
         found = None
     if not found or code not in found.written:
@@ -73,28 +112,30 @@ def _replacement(code: "CodeType", namespace: "dict[str, Any]") -> "CodeType | s
 
 def _read(path: str, namespace: "dict[str, Any]") -> bytes | str:
     try:
-        with open_code(os.path.abspath(path)) as file:
-            return file.read()
+        return read_file(os.path.abspath(path))
     except OSError:
         import linecache  # knows the sources of cells and of zipped modules
 
         return "".join(linecache.getlines(path, namespace))
 
 
-def _counterparts(source: bytes | str, code: "CodeType", namespace: "dict[str, Any]") -> Counterparts:
+def _counterparts(
+    source: bytes | str, code: "CodeType", namespace: "dict[str, Any]", settings: Settings
+) -> Counterparts:
     path, has_cells = key = code.co_filename, bool(set(code.co_freevars) - {"__class__"})
     if key in _sources and _sources[key][0] == source:
         return _sources[key][1]
-    options = Options(CHANGE_CELLS if has_cells else frozenset())
+    options = options_for_functions(settings, CHANGE_CELLS if has_cells else frozenset())
     if isinstance(source, str):
         from cellopt.integrations import cells
 
         flags = code.co_flags & __future__.annotations.compiler_flag
         found = cells.counterparts(source, path, flags, namespace, options)
     else:
-        plain = compile_quietly(source, 0)
-        _imp._fix_co_filename(plain, path)  # type: ignore[attr-defined]
-        found = Counterparts(plain, optimize_script(source, path, options, lambda: plain), [plain])
-        rewritten.pop(path, None)  # the module itself runs plain
+        plain = compile_quietly(source, 0, path=path)
+        found = Counterparts(plain, script_code(source, path, options.variant, lambda: plain), [plain])
+    rewritten.pop(path, None)  # the module itself runs plain
+    if outcome := outcomes.get(path):
+        outcomes[path] = namespace.get("__name__", path), outcome[1]
     _sources[key] = source, found
     return found

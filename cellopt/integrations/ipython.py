@@ -1,23 +1,27 @@
 """`%load_ext cellopt`: swaps optimized functions into each statement of a cell, just before it runs."""
 
+import __future__
+
 import linecache
 from functools import lru_cache
 from types import CodeType
 from typing import Any
 
-from cellopt.analysis.module import FUTURE_FLAGS
-from cellopt.hook import SUPPORTED, is_observed, warn
-from cellopt.hook.loader import has_functions, rewritten
+from cellopt.hook import activation, is_observed
+from cellopt.hook.codes import has_functions
+from cellopt.hook.loader import rewritten
 from cellopt.integrations import cells
-from cellopt.integrations.counterparts import IS_FUNCTION, Counterparts
+from cellopt.integrations.counterparts import IS_FUNCTION, Counterparts, options_for_functions
 from cellopt.options import Options
+
+FUTURE_FLAGS = __future__.annotations.compiler_flag | __future__.barry_as_FLUFL.compiler_flag
 
 
 class OptimizingRunner:
     """Stands in for `InteractiveShell.run_code`. It returns that coroutine, and so adds no frame to a traceback."""
 
-    def __init__(self, shell: Any) -> None:
-        self.shell = shell
+    def __init__(self, shell: Any, options: Options) -> None:
+        self.shell, self.options = shell, options
         self.run_code = shell.run_code
         self.counterparts = lru_cache(maxsize=1)(self._counterparts)
 
@@ -30,10 +34,10 @@ class OptimizingRunner:
 
     def _counterparts(self, source: str, path: str, flags: int) -> Counterparts | None:
         try:
-            found = cells.counterparts(source, path, flags, self.shell.user_global_ns, Options())
+            found = cells.counterparts(source, path, flags, self.shell.user_global_ns, self.options)
         except SyntaxError:  # in a later statement; IPython reports it when it gets there
             return None
-        rewritten[path] = {}  # so that the decorator has nothing left to do
+        rewritten.setdefault(path, {})  # so that the decorator has nothing left to do
         return found
 
 
@@ -46,10 +50,11 @@ def _with_counterparts(code: CodeType, found: Counterparts) -> CodeType:
 
 
 def load(shell: Any) -> None:
-    if not SUPPORTED:
-        warn("needs CPython 3.11 to 3.15, so cells stay plain")
-    elif not isinstance(shell.run_code, OptimizingRunner):
-        shell.run_code = OptimizingRunner(shell)
+    if isinstance(shell.run_code, OptimizingRunner) or not activation.prepare():
+        return
+    if settings := activation.settings_or_warning({}):
+        activation.summarize_if_asked(settings)
+        shell.run_code = OptimizingRunner(shell, options_for_functions(settings))
 
 
 def unload(shell: Any) -> None:

@@ -1,11 +1,17 @@
-"""`pytest --cellopt`. pytest loads this in every project, so without that flag it only adds its options."""
+"""`pytest --cellopt`. pytest loads this in every project, so without that flag it only adds its options.
+
+It also tells a hook that was switched on in another way about `--pdb` and `--trace`.
+"""
+
+from __future__ import annotations  # pytest 6 does not export the types that are named here
 
 import os
 from typing import Any
 
 import pytest
+from _pytest.monkeypatch import MonkeyPatch  # exported only from pytest 6.2
 
-from cellopt.hook import finder, is_observed
+from cellopt.hook import activation, finder, is_observed, is_switched_off, places, project, waiting_debuggers
 from cellopt.hook.loader import rewritten
 from cellopt.hook.settings import FLAGS, Settings
 from cellopt.wording import describe_rewrites
@@ -26,30 +32,34 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     """Before `conftest.py` and other plugins import the project."""
     options = early_config.known_args_namespace
+    if getattr(options, "usepdb", False) or getattr(options, "trace", False):
+        waiting_debuggers.append("pytest")
+        early_config.add_cleanup(lambda: waiting_debuggers.remove("pytest"))
     if not options.cellopt:
         return
-    given = {name: getattr(options, f"cellopt_{name}") or () for name, _, _ in FLAGS.values()}
-    arguments: dict[str, Any] = {**given, "exclude": (*given["exclude"], *TEST_RUNNER)}
+    given = {name: value for name, _, _ in FLAGS.values() if (value := getattr(options, f"cellopt_{name}"))}
     try:
-        settings = Settings(**arguments)
+        settings = project.settings_for(given, [])
     except ValueError as error:
         raise pytest.UsageError(f"--cellopt: {error}") from None
-    _install(settings, early_config)
+    if settings.packages or settings.include:
+        settings.exclude += TEST_RUNNER
+    if activation.prepare():
+        _install(settings, early_config)
     early_config.pluginmanager.register(Summary(), "cellopt-summary")
 
 
 def _install(settings: Settings, config: pytest.Config) -> None:
     """Until this run of pytest ends, which may be before its process does."""
-    patch = pytest.MonkeyPatch()
+    patch = MonkeyPatch()
     config.add_cleanup(patch.undo)
     if earlier := finder.installed():
-        patch.setattr(earlier, "settings", settings)
+        patch.setattr(earlier, "settings", [])
     else:
         config.add_cleanup(finder.uninstall)
-    for variable in "CELLOPT", "CELLOPT_OPTIONS":
-        patch.setenv(variable, os.environ.get(variable, ""))
+    for variable, value in settings.variables().items():
+        patch.setenv(variable, value)
     finder.install(settings)
-    settings.export()
 
 
 class Summary:
@@ -74,10 +84,11 @@ class Summary:
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         summary = describe_rewrites(self.modules.values())
-        root = f"{terminalreporter.config.rootpath}{os.sep}"
-        own = [path for path in self.modules if path.startswith(root) and "site-packages" not in path]
+        own = {path for path in self.modules if not places.library_root(path)}
         if any(counts for path, counts in self.modules.items() if path not in own):
             summary += f"; {sum(sum(self.modules[path].values()) for path in own):,} of them in this project"
-        if self.observed:
+        if is_switched_off():
+            summary = f"CELLOPT={os.environ['CELLOPT']} switched it off; {summary}"
+        elif self.observed:
             summary = f"coverage or a debugger switched rewriting off; {summary}"
         terminalreporter.write_line(f"cellopt: {summary}", yellow=self.observed or not any(self.modules.values()))

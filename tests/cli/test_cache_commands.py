@@ -21,7 +21,7 @@ def test_build_leaves_nothing_for_a_run_to_do(project, cellopt):
     assert project.run("--disable", "entry", "-c", MISSED)[1] == "True\n"
 
 
-def test_build_without_a_path_takes_the_environment(project, cellopt, tmp_path):
+def test_build_without_a_path_takes_what_the_settings_choose(project, cellopt, tmp_path):
     venv.create(tmp_path / "env", symlinks=True)
     [site] = (tmp_path / "env").glob("lib/*/site-packages")
     (site / "installed.py").write_text(LIBRARY)
@@ -29,13 +29,16 @@ def test_build_without_a_path_takes_the_environment(project, cellopt, tmp_path):
     for module in package, bytecode, rich:  # links are not followed, which keeps the environment small
         (site / module.__name__).symlink_to(Path(module.__file__).parent)
     launch = "import os, sys; os.execv(sys.argv[1], sys.argv[1:])"
-    status, stdout, stderr = project.python("-c", launch, tmp_path / "env/bin/python", "-m", "cellopt", "build")
+    build = "-c", launch, tmp_path / "env/bin/python", "-m", "cellopt", "build"
+    assert project.python(*build) == (0, "Cached 1 file: 1 rewrite in 1 module (fuse 1).\n", "")
+    assert len(project.entries()) == 1 and not list(site.rglob("*.cellopt-*"))
+    status, stdout, stderr = project.python(*build, "--packages", "*")
     assert (status, stderr) == (0, "")
     assert stdout.splitlines() == [
-        "Cached 1 file: 1 rewrite in 1 module (fuse 1).",
+        "Cached 2 files: 2 rewrites in 2 modules (fuse 2).",
         "Skipped 1 file that cannot be compiled.",
     ]
-    assert list(site.glob("__pycache__/installed.*cellopt*")) and not project.entries()
+    assert list(site.glob("cellopt.cache/installed.*cellopt*"))
 
 
 def test_build_says_when_it_cannot_write(project, cellopt):

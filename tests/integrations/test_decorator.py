@@ -51,7 +51,7 @@ def test_functions_and_methods_with_no_hook(run):
         assert cellopt.optimize(function) is function
         for call in other, function, Shape.method, Shape().cached:
             assert call((Probe(),)) is True
-        print("cellopt.hook.finder" in sys.modules, "bytecode" in sys.modules)
+        print("cellopt.hook.finder" in str(sys.meta_path), "bytecode" in sys.modules)
     """
     assert run(source, "-Werror") == run(source, "-Werror") == (0, "plain fused fused fused False False\n", "")
 

@@ -61,7 +61,9 @@ def same(project, app, *, options=(), stdin="", **modules):
     status, output, errors = project.python("app.py", stdin=stdin)
     assert status == 0, errors
     write(project, app, **modules)  # a program may edit its modules
-    got_status, got_output, got_errors = project.run(*options, "app.py", stdin=stdin)
+    got_status, got_output, got_errors = project.run("--packages=*", *options, "app.py", stdin=stdin)
     assert got_status == 0, got_errors
     assert (got_output, got_errors) == (output, errors)
-    return Optimized(project, output)
+    run = Optimized(project, output)
+    assert any(run.loaded.values()), "nothing was rewritten, so the comparison shows nothing"
+    return run

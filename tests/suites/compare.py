@@ -51,9 +51,10 @@ def execute(suite, log, optimized):
     environment.update(CELLOPT_STRICT="1", PYTHONHASHSEED="0", PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
     launcher = []
     if optimized:
-        launcher = ["-m", "cellopt", "run", *suite.options]
+        options = ["--packages=*", *suite.options]
+        launcher = ["-m", "cellopt", "run", *options]
         # Otherwise what `-m` itself imports, such as `functools`, would be loaded before the hook.
-        environment.update(CELLOPT="1", CELLOPT_OPTIONS=" ".join(suite.options))
+        environment.update(CELLOPT="1", CELLOPT_OPTIONS=" ".join(options))
     command = [sys.executable, "-X", "faulthandler", *launcher, HERE / "record.py", log, *suite.arguments]
     log.unlink(missing_ok=True)
     with tempfile.TemporaryDirectory() as folder, log.with_suffix(".out").open("w") as output:

@@ -1,0 +1,94 @@
+"""Checks that the libraries which the optimizer uses are the real ones: neither shadowed nor mocked."""
+
+import sys
+
+from cellopt.hook import PACKAGE_FOLDER, STARTING_PATH, places
+from cellopt.hook.codes import nested
+from cellopt.hook.isolation import Unavailable
+from cellopt.hook.unpatched import BUILTINS, os
+from cellopt.interruptions import LIBRARIES
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Container, Iterable
+    from types import CodeType, ModuleType
+
+__builtins__ = BUILTINS
+
+# Parts of the standard library that need not be inside its folder.
+STDLIB_ELSEWHERE = "lib-dynload", "DLLs", "python{}{}.zip".format(*sys.version_info)
+_Function = type(nested)
+
+# For each library module that cellopt's code imports, the names in that code: they include every attribute it uses.
+_used: "dict[ModuleType, set[str]]" = {}
+_unchecked: list[tuple[str, set[str]]] = []  # the same by name, until the module has been loaded
+
+
+def library_path(name: str) -> list[str]:
+    """The folders in which the library `name` may be, which are never the application's own."""
+    folders = dict.fromkeys([*STARTING_PATH, *places.search_path()])
+    if name in sys.stdlib_module_names:
+        return [folder for folder in folders if _is_stdlib_folder(folder)]
+    sites = [folder for folder in folders if os.path.basename(folder) in places.SITE_NAMES]
+    return [*sites, os.path.dirname(PACKAGE_FOLDER)]
+
+
+def _is_stdlib_folder(folder: str) -> bool:
+    return folder == places.STDLIB or os.path.basename(folder) in STDLIB_ELSEWHERE
+
+
+def is_library_file(path: str) -> bool:
+    """Whether code from `path` may be part of the optimizer's work."""
+    if path.startswith(("<frozen ", PACKAGE_FOLDER + os.sep)) or _is_stdlib_folder(os.path.dirname(path)):
+        return True
+    root = places.library_root(path) or os.path.dirname(PACKAGE_FOLDER)
+    return root == places.STDLIB or path.startswith(os.path.join(root, "bytecode", ""))
+
+
+def check_imports(name: str, code: "CodeType", exempt: "Container[str]") -> None:
+    """Refuse to run the module `name` if `sys.modules` would give it something other than the library it asks for."""
+    is_own = name.startswith("cellopt.")
+    names = {word for inner in (nested(code) if is_own else [code]) for word in inner.co_names}
+    # `co_names` holds what is imported, among other names. One too many can only keep a module plain.
+    for library in {word.partition(".")[0] for word in code.co_names} & LIBRARIES - {"cellopt", "builtins"}:
+        if is_own:
+            _unchecked.append((library, names))
+        if library in sys.modules and library not in exempt:
+            _check_module(library, names)
+
+
+def _check_module(name: str, used: "Iterable[str]") -> None:
+    spec = getattr(module := sys.modules[name], "__spec__", None)
+    origin = getattr(spec, "origin", None) or ""
+    if origin not in ("built-in", "frozen") and not is_library_file(origin):
+        raise Unavailable(f"the optimizer needs {name}, and the application has its own module of that name")
+    if getattr(spec, "_initializing", False):
+        raise Unavailable(f"the optimizer needs {name}, which is still being imported")
+    _check_attributes(module, used)
+
+
+def note_loaded() -> None:
+    """Remember the modules that cellopt's code has been given, since the application may patch them later."""
+    while _unchecked:
+        name, used = _unchecked.pop()
+        if (module := sys.modules.get(name)) is not None:
+            _used.setdefault(module, set()).update(used & vars(module).keys())
+
+
+def check_for_mocks() -> None:
+    for module, used in _used.items():
+        _check_attributes(module, used)
+
+
+def _check_attributes(module: "ModuleType", used: "Iterable[str]") -> None:
+    values = vars(module)
+    for name in used:
+        if callable(value := values.get(name)) and _is_stand_in(value):
+            raise Unavailable(f"{module.__name__}.{name} is patched")
+
+
+def _is_stand_in(value: object) -> bool:
+    if isinstance(value, _Function):
+        return not is_library_file(value.__code__.co_filename)
+    home = (value if isinstance(value, type) else type(value)).__module__
+    return home == "unittest.mock" or home.partition(".")[0] not in LIBRARIES
