@@ -238,7 +238,7 @@ class Calls:
         return self._weights[scope]
 
     def why_not_inlined(self, scope: Scope) -> str:
-        """What is in the way wherever it is called; empty if nothing is."""
+        """Why `scope` can be inlined at none of its calls; empty if there is no such reason."""
         if reason := self.needs_frame(scope):
             return reason
         if scope.is_comprehension or self.weight(scope) <= limits.INLINED_NODES:

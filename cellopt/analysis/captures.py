@@ -45,7 +45,7 @@ def capture_point(variable: Variable, user: Scope) -> Point:
 
 
 def is_rebound_after_capture(variable: Variable) -> bool:
-    """It may give up a value after a closure has captured it."""
+    """After a closure has captured it, it may be assigned while it has a value, which is then released."""
     scope, stores, known = variable.scope, variable.stores, variable.scope.facts.rebound
     if variable not in known:
         is_assigned = any(assignment_after(variable, capture_point(variable, user)) for user in variable.capturers)

@@ -9,7 +9,7 @@ from cellopt.analysis.captures import is_literal
 from cellopt.analysis.scopes import Scope, Variable, has_docstring
 
 MOST_ARGUMENTS = 8
-ALL_KEYWORDS = "<all>"  # the question of how many keywords there are
+ALL_KEYWORDS = "<all>"  # in `Plan.questions`, stands for `len(kwargs)`
 COMPARISONS: dict[type, Callable[[Any, Any], bool]] = {
     ast.Eq: operator.eq,
     ast.NotEq: operator.ne,
@@ -88,7 +88,7 @@ def plan(scope: Scope, count: int | None, keywords: Sequence[str] | None) -> Pla
         return None
     if resume in (start, len(body)):
         return None
-    run = _Run(scope, count, keywords)  # again, without the half of a statement that the trial may have run
+    run = _Run(scope, count, keywords)  # afresh: the trial may have stopped halfway through a statement
     run.block(body[start:resume])
     tick = scope.facts.point[body[resume]].tick
     needed = (
@@ -174,7 +174,7 @@ class _Run:
     def assign(self, target: ast.expr, value: Value) -> None:
         variable = self.scope.facts.variable.get(target)
         if variable and variable.scope is self.scope and not variable.pinned:
-            # Dropping an argument early, or giving one pack two names, would have to be replayed.
+            # Overwriting an argument releases it, and two names for one list share their changes. A plan shows neither.
             previous = self.values.get(variable)
             replaces_pack = isinstance(previous, Pack) and isinstance(value, Pack)
             if not (replaces_pack or isinstance(previous, Literal) or previous is None and not variable.parameter):

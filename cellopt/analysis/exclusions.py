@@ -50,7 +50,7 @@ class Exclusions:
         if name := next(filter(None, names), ""):
             return f"`@{name}` may compile it"
         name = self._reading.in_function(function)
-        return name and f"it reads the stack: `{name}`"
+        return name and f"it reads its frame: `{name}`"
 
     def why_not_reshaped(self, function: Definition) -> str:
         """Why it must keep its own frame and parameters."""
@@ -70,7 +70,7 @@ class Exclusions:
     def _handed_to_compiler(self) -> set[str]:
         """The names in calls like `jit(f)` and `njit(cache=True)(f)`."""
         found = set()
-        for node in self.module.nodes() if any(name.endswith("jit") for name in self.module.names) else ():
+        for node in ast.walk(self.module.parse()) if any(name.endswith("jit") for name in self.module.names) else ():
             match node:
                 case ast.Call(ast.Call(callee) | callee, [function, *_]) if last_name(callee).endswith("jit"):
                     found.add(last_name(function))

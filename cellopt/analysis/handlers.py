@@ -1,4 +1,4 @@
-"""Which `try` statements drop what they catch, so that its traceback matters only to whoever else holds it."""
+"""Which `try` statements discard the error that they catch, without ever looking at it or at its traceback."""
 
 import ast
 

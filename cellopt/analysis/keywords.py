@@ -23,7 +23,7 @@ def spreads(scope: Scope) -> dict[ast.Call, Spread]:
         return {}
     calls = {load: call for load in kwargs.loads if (call := _spreading_call(load, scope))}
     if any(facts.user[load] is not scope and load not in calls for load in kwargs.loads):
-        return {}  # a closure could add to it at any time
+        return {}  # a closure could change the dict at any time
     escapes = [facts.point[load] for load in kwargs.loads if load not in calls and _may_escape(load, scope)]
     paths: dict[ast.AST | None, list[list[ast.AST]]] = {}  # to each load, by statement
     for path in map(scope.holders, kwargs.loads):

@@ -23,6 +23,7 @@ from cellopt.quiet import compile_quietly
 FUTURE_FLAGS = __future__.annotations.compiler_flag | __future__.barry_as_FLUFL.compiler_flag
 SHARED_KINDS = (int, float, complex, str, bytes, tuple, frozenset)
 OTHER_COLLECTIONS = frozenset("deque Counter defaultdict OrderedDict array bytearray".split())
+BLOCK_FIELDS = ("body", "orelse", "finalbody", "handlers", "cases")
 GENERIC = "<generic parameters of "  # starts the name of the code that holds a definition with type parameters
 
 
@@ -257,15 +258,16 @@ class Module:
     def constants(self) -> dict[bytes | int, object]:
         return shared_constants(self.code)
 
-    def nodes(self) -> Iterator[ast.AST]:
-        """Parses the whole module, which is slow: first see in `names` whether there is anything to find."""
-        return ast.walk(compile_quietly(self.source, ast.PyCF_ONLY_AST | self.flags))
+    def parse(self) -> ast.Module:
+        """The tree of the whole module. This is slow: first see in `names` whether there is anything to find."""
+        tree: ast.Module = compile_quietly(self.source, ast.PyCF_ONLY_AST | self.flags)
+        return tree
 
     @cached_property
     def other_collections(self) -> set[str]:
         """The variables and attributes that it gives a collection with an `extend` or `update` of its own."""
         found = set[str]()
-        for node in () if OTHER_COLLECTIONS.isdisjoint(self.names) else self.nodes():
+        for node in () if OTHER_COLLECTIONS.isdisjoint(self.names) else _statements(self.parse()):
             if isinstance(node, ast.Assign | ast.AnnAssign) and isinstance(node.value, ast.Call):
                 if last_name(node.value.func) in OTHER_COLLECTIONS:
                     found.update(map(last_name, node.targets if isinstance(node, ast.Assign) else [node.target]))
@@ -296,6 +298,14 @@ def last_name(node: ast.AST) -> str:
     if isinstance(node, ast.Name):
         return node.id
     return node.attr if isinstance(node, ast.Attribute) else ""
+
+
+def _statements(tree: ast.Module) -> list[ast.AST]:
+    """All the statements, handlers and cases in `tree`, without the cost of walking its expressions."""
+    found: list[ast.AST] = [tree]
+    for node in found:
+        found += [inner for field in BLOCK_FIELDS for inner in getattr(node, field, ())]
+    return found
 
 
 def _is_class(code: CodeType) -> bool:

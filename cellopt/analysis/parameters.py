@@ -40,7 +40,7 @@ def signature(scope: Scope) -> Signature | None:
     if len(set(keywords.values())) != len(asked) or len(keywords) > MOST_KEYWORDS or not (positional or keywords):
         return None
 
-    # Cuts and comparisons add up, and together they must not see further than the calls that are tried.
+    # Only calls of up to `MANY` arguments are tried. After `args = args[5:]`, `len(args) > 5` asks about the eleventh.
     if (
         len(named) + sum(abs(each) for each in most.questions if isinstance(each, int) and each >= len(named))
         > MOST_ARGUMENTS
@@ -50,8 +50,11 @@ def signature(scope: Scope) -> Signature | None:
     if any(variable not in defaults for variable in positional[counts[0] :]):
         return None
 
-    def amounts(count: int, given: tuple[str, ...]) -> bool:
-        """The entry tells calls apart only by its questions, so this one stands for all that are like it."""
+    def agrees(count: int, given: tuple[str, ...]) -> bool:
+        """For this call, the entry gives each variable what the new parameters would.
+
+        The entry looks only at the number of arguments and at the keywords that it names, never at values.
+        """
         if OTHER in given and not takes_others:
             return rejects(scope, count, given)
         found = plan(scope, count, given)
@@ -67,7 +70,7 @@ def signature(scope: Scope) -> Signature | None:
 
     choices = [*keywords, OTHER] if kwargs else []
     subsets = [given for size in range(len(choices) + 1) for given in combinations(choices, size)]
-    if not all(amounts(count, given) for count in counts for given in subsets):
+    if not all(agrees(count, given) for count in counts for given in subsets):
         return None
     if not all(
         rejects(scope, count, given) for count in range(MANY + 1) if args and count not in counts for given in subsets

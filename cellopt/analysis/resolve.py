@@ -35,6 +35,7 @@ def resolve(root: Scope, mentions: list[Mention]) -> None:
             variable.loads.append(node)
     scopes = root.descendants()
     for scope in scopes:
+        # From 3.12 a comprehension's variable is a slot of the frame around it, and may share a name with a cell there.
         hiding = (
             {name for inner in scope.sharing_its_frame()[1:] for name in inner.variables} if scope.has_frame else ()
         )

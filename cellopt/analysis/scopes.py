@@ -10,14 +10,14 @@ Comprehension = ast.GeneratorExp | ast.ListComp | ast.SetComp | ast.DictComp
 
 
 class Region:
-    """A loop or a branch. Ticks count nodes in the order in which they run."""
+    """A loop or a branch. A tick is the number of a node, counted in the order in which nodes run."""
 
     def __init__(self, parent: "Region | None", start: int, loop: bool = False) -> None:
         self.parent = parent
         self.loop = loop
         self.start = self.end = start
-        self.resume = 0  # where control goes on, past the branches that this one excludes
-        self.terminal = False  # control never goes on
+        self.resume = 0  # the tick that runs next: after an `if` body, that is past the `else`
+        self.terminal = False  # every path through it returns or raises
 
 
 class Point(NamedTuple):
@@ -45,7 +45,7 @@ class Variable:
 
     @property
     def steady(self) -> bool:
-        """No expression can change it."""
+        """Only a statement of its own scope can change it, so it keeps its value while an expression runs."""
         return not (self.inner_stores or self.assigned_in_expression or self.is_foreign)
 
     @property
@@ -71,7 +71,7 @@ class Facts:
         self.size: dict[ast.AST, int] = {}  # of a `for` statement
         self.jumping: set[ast.AST] = set()  # statements that `break` or `continue` out of themselves
         self.suspending: set[ast.AST] = set()  # nodes that hold a `yield` of their own scope
-        self.leaving: set[ast.AST] = set()  # nodes that hold a `yield` or a `raise`, and so expect exceptions
+        self.leaving: set[ast.AST] = set()  # nodes that hold a `yield` or a `raise`: errors are normal there
         self.returning: set[ast.AST] = set()
         self.rebound: dict[Variable, bool] = {}  # answers of `captures.is_rebound_after_capture`
         self.declarations: list[ast.AST] = []
@@ -103,7 +103,7 @@ class Scope:
         self.has_handlers = self.raises = False
         self.has_private_names = False
         self.holds_class = False
-        self.needs_frame = ""  # why it cannot run in another's
+        self.needs_frame = ""  # why it cannot be inlined; empty if the walk found no reason
         self.size = 0
 
     @property

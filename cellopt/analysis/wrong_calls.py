@@ -3,10 +3,13 @@
 import ast
 from functools import cache
 
+from cellopt.analysis import arguments
 from cellopt.analysis.library import BUILTIN_TYPES, METHODS
+from cellopt.quiet import compile_quietly
 
-# Before 3.13 no method of `deque` has its signature on record. These are those that no builtin type has.
-DEQUE_ARGUMENTS = {"appendleft": (1,), "extendleft": (1,), "popleft": (0,), "rotate": (0, 1)}
+# The methods of `deque` that no builtin type has. Before 3.13 their signatures are not on record.
+DEQUE_SIGNATURES = {"appendleft": "(item, /)", "extendleft": "(items, /)", "popleft": "()", "rotate": "(n=1, /)"}
+ANY_ARGUMENTS = "(*args, **kwargs)"
 
 
 def fails_on_builtin_types(call: ast.Call) -> bool:
@@ -14,22 +17,25 @@ def fails_on_builtin_types(call: ast.Call) -> bool:
     name = getattr(call.func, "attr", "")
     if name not in METHODS or ast.Starred in map(type, call.args) or not all(word.arg for word in call.keywords):
         return False
-    if name in DEQUE_ARGUMENTS:
-        return bool(call.keywords) or len(call.args) not in DEQUE_ARGUMENTS[name]
-    return _is_refused(name, len(call.args), tuple(word.arg or "" for word in call.keywords))
+    signatures = _signatures(name)
+    return bool(signatures) and not any(arguments.match(signature, call) for signature in signatures)
 
 
 @cache
-def _is_refused(method: str, count: int, keywords: tuple[str, ...]) -> bool:
-    import inspect
+def _signatures(name: str) -> list[ast.arguments]:
+    if name in DEQUE_SIGNATURES:
+        return [_parse(DEQUE_SIGNATURES[name])]
+    methods = (getattr(kind, name) for kind in BUILTIN_TYPES if hasattr(kind, name))
+    return [_parse(text) for text in {getattr(method, "__text_signature__", "") or ANY_ARGUMENTS for method in methods}]
 
-    kinds = [kind for kind in BUILTIN_TYPES if hasattr(kind, method)]
-    for kind in kinds:
-        try:
-            inspect.signature(getattr(kind, method)).bind(kind, *range(count), **dict.fromkeys(keywords))
-        except TypeError:
-            continue
-        except ValueError:
-            pass  # its signature is not on record
-        return False
-    return bool(kinds)
+
+def _parse(signature: str) -> ast.arguments:
+    """As `inspect.signature` does, which is slow to import. A `$` marks the parameter that takes the receiver."""
+    text = signature.replace("$", "").replace("<unrepresentable>", "None")
+    try:
+        found: ast.arguments = compile_quietly(f"def f{text}: pass", ast.PyCF_ONLY_AST).body[0].args
+    except SyntaxError:  # as for `($self, sub[, start[, end]], /)`
+        return _parse(ANY_ARGUMENTS)
+    if "$" in signature:
+        del (found.posonlyargs or found.args)[0]
+    return found

@@ -49,12 +49,12 @@ def counts(item, setup="pass", parameter="k", source="xs"):
     "[*map(eval,xs)]".split(),
 )
 def test_reads_its_frame(value):
-    assert "reads the stack" in reason(sample(value))
+    assert "reads its frame" in reason(sample(value))
 
 
 @pytest.mark.parametrize("default", ["eval", "sys._getframe", "peek"])
 def test_reads_its_frame_through_a_default(default):
-    assert "reads the stack" in reason(sample("k()", parameter=f"k={default}"))
+    assert "reads its frame" in reason(sample("k()", parameter=f"k={default}"))
 
 
 @pytest.mark.parametrize("value", "vars(k) dir(k) xs.stack log.info(k) deprecated() xs.query(k) k(level=1)".split())

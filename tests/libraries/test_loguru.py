@@ -47,8 +47,8 @@ def test_records_name_the_same_callers(project):
     callers = [line.partition(":")[0] for line in run.lines]
     assert callers == ["visit", "<genexpr>", "<lambda>", "visit", "through_a_helper"]
     assert "through_a_helper" in run.functions()
-    for function in "in_a_local_function", "in_a_generator", "in_a_lambda":
-        assert "reads the stack" in run.reasons(function)
+    for function in "in_a_generator", "in_a_lambda":
+        assert "counts frames" in run.reasons(function)
     assert run.rewrites_in("loguru")
 
 

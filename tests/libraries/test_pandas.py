@@ -57,7 +57,8 @@ def test_query_sees_the_variables_of_its_caller(project):
         """,
     )
     assert run.lines == ["[30, 40] 3 (3, 1) [3, 1]", "4 [20, 30] (80, 120)", "([30, 40], [40])"]
-    assert "no_query" in run.functions()
-    for function in "text_from_elsewhere", "in_a_local_function", "in_a_generator", "in_a_lambda", "top_level_eval":
-        assert "reads the stack" in run.reasons(function)
+    assert {"no_query", "text_from_elsewhere"} <= run.functions()
+    assert "counts frames" in run.reasons("in_a_generator")
+    for function in "in_a_lambda", "top_level_eval":
+        assert "reads its frame" in run.reasons(function)
     assert run.rewrites_in("pandas")

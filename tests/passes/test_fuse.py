@@ -15,7 +15,7 @@ def in_function(body, calls="[1, 2, 3], 2", setup=""):
     "body, reason",
     rows(
         unknown_consumer=("return list(reversed([*zip(x for x in xs)]))", "known consumer"),
-        reads_the_stack=("return any(x for x in xs), sorted(locals())", "reads the stack"),
+        reads_the_stack=("return any(x for x in xs), sorted(locals())", "reads its frame"),
         maybe_unbound=("if k > 5: y = 1\n    return any(y for x in xs)", "may be unbound"),
         deleted=("del k\n    return any(k for x in xs)", "may be unbound"),
         set_display=("return list(x for x in {3, 1, 2})", "set display"),
