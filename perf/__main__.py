@@ -7,7 +7,7 @@ from pathlib import Path
 
 from perf.commands import COMMANDS, SELECTIVE
 from perf.sides import BenchmarkError
-from perf.timing import FAST, FULL, use_cores
+from perf.timing import FAST, FULL, use_one_core
 
 RESULTS = Path("build/perf")
 
@@ -41,7 +41,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     options = parse_arguments()
-    use_cores(every=False)
+    use_one_core()
     with tempfile.TemporaryDirectory() as scratch:
         options.scratch = Path(scratch)
         try:

@@ -87,7 +87,7 @@ def errors(options: Namespace) -> None:
 
 
 def startup(options: Namespace) -> None:
-    """An empty script; warm and cold imports of sympy, Django and networkx; the size of their cached code."""
+    """A script that imports four libraries, with and without caches; an empty one; the size of the cached code."""
     report(startup_rows(options.effort, options.scratch), options.out / options.command, as_cost=True)
     print_cache_sizes(options.scratch)
 

@@ -19,6 +19,7 @@ class Side(NamedTuple):
     launcher: tuple[str, ...] = ()  # what stands between `python` and the script
     variables: tuple[tuple[str, str], ...] = ()
     build: Callable[[Path], None] | None = None  # turns a copy of the benchmark into what gets imported
+    rewrites: bool = False  # whether a run in which the hook rewrites nothing is an error
 
     def command(self, *arguments: str | Path) -> list[str | Path]:
         return [sys.executable, *self.launcher, *arguments]
@@ -52,7 +53,7 @@ def call(command: list[str | Path], folder: Path, environment: dict[str, str] | 
 
 
 def run_with(name: str, *flags: str) -> Side:
-    return Side(name, ("-m", "cellopt", "run", "--packages=*", *flags))
+    return Side(name, ("-m", "cellopt", "run", "--packages=*", *flags), rewrites="--disable" not in flags)
 
 
 def compiled_by(name: str, *tool: str) -> Side:
@@ -80,9 +81,9 @@ PLAIN = Side("plain")
 CELLOPT = run_with("cellopt")
 SIGNATURES = run_with("signatures", "--rewrite-signatures")
 WAYS_IN = [
-    Side("install", ("-c", INSTALL)),
+    Side("install", ("-c", INSTALL), rewrites=True),
     run_with("run"),
-    Side("variable", variables=(("CELLOPT", "1"), ("CELLOPT_OPTIONS", "--packages=*"))),
+    Side("variable", variables=(("CELLOPT", "1"), ("CELLOPT_OPTIONS", "--packages=*")), rewrites=True),
     Side("decorator", build=decorate_functions),
 ]
 PEERS = [

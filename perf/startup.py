@@ -1,67 +1,85 @@
 """What it costs to start."""
 
-import importlib.util
+import re
 import shutil
-from collections.abc import Iterator
+import subprocess
+import sysconfig
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from perf.sides import CELLOPT, PLAIN, WAYS_IN, BenchmarkError, Side
-from perf.timing import Effort, Row, time_processes, use_cores
+from perf.timing import Effort, Row, time_processes
 
-# What is imported, and the packages whose caches count. `import django` alone loads next to nothing.
-IMPORTS = {
-    "sympy": ("sympy", ("sympy", "mpmath")),
-    "django": ("django.contrib.admin, django.core.wsgi, django.db.models, django.forms", ("django",)),
-    "networkx": ("networkx", ("networkx",)),
-}
-SIDES = (PLAIN, CELLOPT)
+# `import django` alone loads next to nothing.
+SCRIPT = """\
+import django.contrib.admin, django.core.wsgi, django.db.models, django.forms
+import jsonschema, networkx, sqlglot
 
 
-def cache_folders(name: str, side: Side, scratch: Path) -> Iterator[Path]:
-    for package in IMPORTS[name][1]:
-        spec = importlib.util.find_spec(package)
-        if spec is None or spec.origin is None:
-            raise BenchmarkError(f"{package} is missing; install perf/requirements.txt")
-        source = Path(spec.origin).parent
-        yield side.cache(scratch) / source.relative_to(source.anchor)
+def any_above(values, limit):
+    return any(value > limit for value in values)
 
 
-def time_import(name: str, group: str, effort: Effort, scratch: Path) -> Row:
-    cold = group != "warm"
+assert any_above([1, 2], 1)
+"""
+PACKAGES = "django", "jsonschema", "networkx", "sqlglot"
+TABLE = '[tool.cellopt]\nexclude = ["*.migrations"]\n'
+DEFAULT = Side("cellopt", ("-m", "cellopt", "run"))
+SITE = Path(sysconfig.get_path("purelib"))
 
-    def empty_cache(side: Side) -> None:
-        for folder in cache_folders(name, side, scratch):
-            if cold:
-                shutil.rmtree(folder, ignore_errors=True)
 
-    arguments: dict[Side, list[str | Path]] = {side: ["-c", f"import {IMPORTS[name][0]}"] for side in SIDES}
-    turns = effort.processes * (1 if cold else effort.values)
-    return time_processes(f"{group}/{name}", arguments, turns, scratch, empty_cache)
+def site_cache(side: Side, scratch: Path) -> Path:
+    return side.cache(scratch) / SITE.relative_to(SITE.anchor)
+
+
+def check_rewrites(side: Side, script: Path, scratch: Path, modules: list[str]) -> None:
+    """A start that optimizes nothing would look good. This also fills the caches."""
+    environment = side.environment(scratch) | {"CELLOPT_VERBOSE": "1"}
+    said = subprocess.run(side.command(script), env=environment, capture_output=True, text=True).stderr
+    for module in modules:
+        if not re.search(rf"^cellopt: (optimized|from the cache): {module}\S*: [1-9]", said, re.MULTILINE):
+            raise BenchmarkError(
+                f"nothing was rewritten in {module}; is perf/requirements.txt installed?\n{said[-2000:]}"
+            )
 
 
 def startup_rows(effort: Effort, scratch: Path) -> Iterator[Row]:
+    script, with_table = scratch / "bare" / "app.py", scratch / "project" / "app.py"
+    for path in script, with_table:
+        path.parent.mkdir()
+        path.write_text(SCRIPT)
+    with_table.with_name("pyproject.toml").write_text(TABLE)
+    turns = effort.processes * effort.values
+
+    def row(name: str, side: Side, path: Path, turns: int, before: Callable[[Side], None] = lambda side: None) -> Row:
+        return time_processes(name, {PLAIN: [path], side: [path]}, turns, scratch, before)
+
+    def drop_entries(side: Side) -> None:
+        for entry in side.cache(scratch).rglob("*.cellopt-*"):
+            entry.unlink()
+
+    def drop_compiled_packages(side: Side) -> None:
+        for folder in site_cache(side, scratch).iterdir():
+            if folder.is_dir() and folder.name not in ("bytecode", "cellopt"):
+                shutil.rmtree(folder)
+
+    check_rewrites(DEFAULT, script, scratch, ["__main__"])
+    drop_entries(DEFAULT)
+    yield row("unwritable/default", DEFAULT._replace(variables=(("PYTHONDONTWRITEBYTECODE", "1"),)), script, turns)
+    yield row("warm/default", DEFAULT, script, turns)
+    yield row("warm/with_table", DEFAULT, with_table, turns)
+    check_rewrites(CELLOPT, script, scratch, ["__main__", *PACKAGES])
+    yield row("warm/all_packages", CELLOPT, script, turns)
+    yield row("cold/all_packages", CELLOPT, script, effort.processes, drop_compiled_packages)
     (scratch / "empty.py").touch()
-    arguments: dict[Side, list[str | Path]] = {PLAIN: ["-m", "empty"], CELLOPT: ["empty.py"]}
-    yield time_processes("empty/run", arguments, 4 * effort.processes * effort.values, scratch)
-    for group in ("warm", "cold", "cold_on_one_core"):
-        use_cores(every=group == "cold")  # the optimizer works ahead on spare ones
-        for name in IMPORTS:
-            yield time_import(name, group, effort, scratch)
-
-
-def cached_bytes(name: str, side: Side, pattern: str, scratch: Path) -> int:
-    return sum(file.stat().st_size for folder in cache_folders(name, side, scratch) for file in folder.rglob(pattern))
+    yield time_processes("empty/run", {PLAIN: ["-m", "empty"], DEFAULT: ["empty.py"]}, 4 * turns, scratch)
 
 
 def print_cache_sizes(scratch: Path) -> None:
-    for name in IMPORTS:
-        plain = cached_bytes(name, PLAIN, "*.pyc", scratch)
-        ours = cached_bytes(name, CELLOPT, "*cellopt*", scratch)
-        written = cached_bytes(name, CELLOPT, "*.pyc", scratch)
-        print(
-            f"cached code of {name}: {plain:,} -> {ours:,} bytes, {ours / plain:.2f}x"
-            f" ({written / plain:.2f}x with the plain .pyc files written beside it)"
-        )
+    for name in PACKAGES:
+        plain = sum(file.stat().st_size for file in (site_cache(PLAIN, scratch) / name).rglob("*.pyc"))
+        ours = sum(file.stat().st_size for file in (site_cache(CELLOPT, scratch) / name).rglob("*.cellopt-*"))
+        print(f"cached code of {name}: {plain:,} -> {ours:,} bytes, {ours / plain:.2f}x")
 
 
 def time_ways_in(effort: Effort, scratch: Path) -> Row:

@@ -3,9 +3,9 @@
 import contextlib
 import math
 import os
+import resource
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +15,7 @@ import pyperf
 from perf.sides import BenchmarkError, Side, call
 
 WORKER = Path(__file__).with_name("worker.py")
-CORES = os.sched_getaffinity(0) if sys.platform == "linux" else set()
+MUST_BE_REWRITTEN = "kernels/", "programs/", "styles/"  # the other groups include code that has nothing to rewrite
 
 Row = dict[str, pyperf.Benchmark]  # by side; the first is the baseline
 
@@ -36,10 +36,10 @@ FAST = Effort(2, 3, 0.02)
 FULL = Effort(5, 6, 0.1)
 
 
-def use_cores(every: bool) -> None:
-    """Cores differ in speed, so as a rule all sides get the same one."""
+def use_one_core() -> None:
+    """Cores differ in speed, so all sides get the same one."""
     if sys.platform == "linux":
-        os.sched_setaffinity(0, CORES if every else {max(CORES)})
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
 
 @contextlib.contextmanager
@@ -78,6 +78,10 @@ def time_work(case: Case, sides: list[Side], effort: Effort, scratch: Path, memo
             for side in sides:
                 if checksums[side] != checksums[sides[0]]:
                     raise BenchmarkError(f"{case.name} gives another result under {side.name}")
+                if side.rewrites and case.name.startswith(MUST_BE_REWRITTEN) and not workers[side]("rewrites"):
+                    raise BenchmarkError(
+                        f"nothing was rewritten in {case.name}, or in its libraries, under {side.name}"
+                    )
             loops = loops or calibrate(workers[sides[0]], effort.seconds)
             turns = [{side: workers[side](f"seconds {loops}") for side in sides} for _ in range(1 + effort.values)]
             for side in sides:
@@ -89,6 +93,11 @@ def time_work(case: Case, sides: list[Side], effort: Effort, scratch: Path, memo
     return {side.name: pyperf.Benchmark(runs[side]) for side in sides}
 
 
+def children_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def time_processes(
     name: str,
     arguments: dict[Side, list[str | Path]],
@@ -96,13 +105,13 @@ def time_processes(
     scratch: Path,
     before: Callable[[Side], None] = lambda side: None,
 ) -> Row:
-    """The elapsed time of whole processes, after one turn that fills the caches."""
+    """The processor time of whole processes, after one turn that fills the caches."""
 
     def once(side: Side) -> float:
         before(side)
-        start = time.perf_counter()
+        start = children_seconds()
         call(side.command(*arguments[side]), scratch, side.environment(scratch))
-        return time.perf_counter() - start
+        return children_seconds() - start
 
     _, *taken = [{side: once(side) for side in arguments} for _ in range(1 + turns)]
     return {
