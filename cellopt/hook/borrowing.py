@@ -48,7 +48,6 @@ def call(work: "Callable[[], Result]") -> "Result":
             return work()
     finally:
         _borrower = None
-        vetting.note_loaded()
         _park()
 
 
@@ -140,7 +139,10 @@ class WatchedSpec(ModuleSpec):
 class VettingLoader(SourceFileLoader):
     def exec_module(self, module: "ModuleType") -> None:
         code: CodeType = self.get_code(self.name)  # type: ignore[assignment]
-        vetting.check_imports(self.name, code, exempt=_borrowed)
+        if self.name.startswith("cellopt."):
+            vars(module)["__builtins__"] = vetting.checked_builtins(code, exempt=_borrowed)
+        else:
+            vetting.check_imports(code, exempt=_borrowed)
         _loading.append(self.name)
         try:
             exec(code, vars(module))

@@ -67,7 +67,7 @@ class Finder:
                 break
             if not reason and not chosen:
                 chosen = settings
-        if not chosen and self.is_verbose:
+        if not chosen and self.is_verbose and not name.startswith("cellopt."):
             outcomes[path] = name, reason or ""
         return chosen
 

@@ -12,6 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Container, Iterable
     from types import CodeType, ModuleType
+    from typing import Any
 
 __builtins__ = BUILTINS
 
@@ -21,7 +22,6 @@ _Function = type(nested)
 
 # For each library module that cellopt's code imports, the names in that code: they include every attribute it uses.
 _used: "dict[ModuleType, set[str]]" = {}
-_unchecked: list[tuple[str, set[str]]] = []  # the same by name, until the module has been loaded
 
 
 def library_path(name: str) -> list[str]:
@@ -45,16 +45,29 @@ def is_library_file(path: str) -> bool:
     return root == places.STDLIB or path.startswith(os.path.join(root, "bytecode", ""))
 
 
-def check_imports(name: str, code: "CodeType", exempt: "Container[str]") -> None:
-    """Refuse to run the module `name` if `sys.modules` would give it something other than the library it asks for."""
-    is_own = name.startswith("cellopt.")
-    names = {word for inner in (nested(code) if is_own else [code]) for word in inner.co_names}
+def check_imports(code: "CodeType", exempt: "Container[str]") -> None:
+    """Refuse to run a library's `code` if `sys.modules` would give it something other than the library it asks for."""
     # `co_names` holds what is imported, among other names. One too many can only keep a module plain.
-    for library in {word.partition(".")[0] for word in code.co_names} & LIBRARIES - {"cellopt", "builtins"}:
-        if is_own:
-            _unchecked.append((library, names))
+    for library in {word.partition(".")[0] for word in code.co_names} & LIBRARIES - {"builtins"}:
+        if library in sys.modules and library not in exempt:
+            _check_module(library, code.co_names)
+
+
+def checked_builtins(code: "CodeType", exempt: "Container[str]") -> "dict[str, Any]":
+    """The builtins for one of cellopt's modules: unpatched ones, with an `__import__` that checks what it finds."""
+    names = {name for inner in nested(code) for name in inner.co_names}
+
+    def checked_import(name: str, *rest: "Any") -> "ModuleType":
+        library = name.partition(".")[0]
+        if library not in LIBRARIES or library in ("cellopt", "builtins"):
+            return __import__(name, *rest)
         if library in sys.modules and library not in exempt:
             _check_module(library, names)
+        module = __import__(name, *rest)
+        _used.setdefault(module, set()).update(names & vars(module).keys())  # the application may patch it later
+        return module
+
+    return BUILTINS | {"__import__": checked_import}
 
 
 def _check_module(name: str, used: "Iterable[str]") -> None:
@@ -65,14 +78,6 @@ def _check_module(name: str, used: "Iterable[str]") -> None:
     if getattr(spec, "_initializing", False):
         raise Unavailable(f"the optimizer needs {name}, which is still being imported")
     _check_attributes(module, used)
-
-
-def note_loaded() -> None:
-    """Remember the modules that cellopt's code has been given, since the application may patch them later."""
-    while _unchecked:
-        name, used = _unchecked.pop()
-        if (module := sys.modules.get(name)) is not None:
-            _used.setdefault(module, set()).update(used & vars(module).keys())
 
 
 def check_for_mocks() -> None:

@@ -1,4 +1,5 @@
 import os
+import shutil
 import venv
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 import rich
 
 import cellopt as package
+from cellopt.cli import batch
 from tests.cli.conftest import LIBRARY
 
 MISSED = "import sys, lib, shop.cart; print('cellopt.hook.miss' in sys.modules)"
@@ -71,3 +73,45 @@ def test_clean_finds_entries_kept_elsewhere(project, cellopt, tmp_path, elsewher
     assert len(list(tmp_path.rglob("*.cellopt-*"))) == 1
     assert cellopt("clean", ".")[1] == "Removed 1 cache file.\n"
     assert not list(tmp_path.rglob("*.cellopt-*"))
+
+
+def test_what_is_named_is_built_and_build_says_if_a_run_would_not_use_it(project, cellopt):
+    project.environment("dep")
+    status, stdout, stderr = cellopt("build", "dep")
+    assert status == 0 and stdout.startswith("Cached 2 files") and "would not use 2 files" in stderr
+    assert "--packages" in stderr and cellopt("build", "--packages", "dep", "dep") == (0, stdout, "")
+    assert "--exclude" in cellopt("build", "--exclude", "lib", "lib.py")[2]
+    project.write("other.py", LIBRARY)
+    assert cellopt("build", "--exclude", "lib", ".") == (0, "Cached 1 file: 1 rewrite in 1 module (fuse 1).\n", "")
+
+
+def test_clean_repairs_an_environment(project, cellopt):
+    site = project.environment("dep", "gone")
+    project.write(site / "old/sub/__pycache__/part.cpython-313.cellopt-0123abcd.pyc", "")
+    project.run("--packages", "*", "-c", "import dep, gone.part")
+    shutil.rmtree(site / "gone")
+    assert cellopt("clean", "dep")[1] == "Removed 1 cache file.\n"
+    assert cellopt("clean", site) == (0, "Removed 3 cache files.\n", "")
+    assert sorted(path.name for path in site.iterdir()) == ["dep", "outer.pth"]
+
+
+def test_workers_follow_the_work_and_the_quota(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
+    monkeypatch.setattr(batch, "CGROUP", tmp_path)
+    small, big = tmp_path / "small.py", tmp_path / "big.py"
+    small.write_text("pass")
+    big.write_text("#" * batch.BYTES_FOR_A_WORKER)
+    assert [batch.count_workers(files) for files in ([small] * 100, [big] * 5, [big] * 100)] == [1, 5, 64]
+    (tmp_path / "cpu.max").write_text("150000 100000\n")
+    assert batch.count_workers([big] * 100) == 2
+
+
+def test_spawned_workers_do_not_import_the_projects_modules(project, cellopt):
+    project.write("signal.py", "raise SystemExit('imported')")
+    source = """if 1:
+        import sys, cellopt.cli
+        cellopt.cli.stand_apart()
+        from cellopt.cli import batch, main
+        batch.START_METHOD, batch.count_workers = "spawn", lambda files: 2
+        sys.exit(main.main(["build", "."]))"""
+    assert project.python("-c", source) == (0, "Cached 2 files: 1 rewrite in 1 module (fuse 1).\n", "")

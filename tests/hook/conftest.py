@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import cellopt
+from tests.conftest import MODULE
 
 LIBRARY = """
     def positive(values, floor=0):
@@ -27,6 +28,13 @@ def app(project):
         """,
     )
     project.write("app.py", "import lib, probe\nprint(lib.positive([1]), *probe.optimized())")
+    return project
+
+
+@pytest.fixture
+def own(project):
+    """A project with the module `own`, whose `ON` says whether it was optimized."""
+    project.write("own.py", MODULE)
     return project
 
 

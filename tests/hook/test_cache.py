@@ -12,6 +12,7 @@ import pytest
 
 import cellopt
 from cellopt.hook.cache import pyc_path
+from tests.conftest import FUNCTION, prints
 
 GOOD = (0, "True app.py lib.py\n", "")
 MISSED = "import lib, sys; print('cellopt.hook.miss' in sys.modules)"
@@ -243,3 +244,35 @@ def test_slow_first_run_tells_a_terminal_once(app, flags, said):
 def test_pyc_path_is_pythons_own(path, prefix, monkeypatch):
     monkeypatch.setattr(sys, "pycache_prefix", prefix)
     assert pyc_path(path) == pyc_path(path) == cache_from_source(path)
+
+
+def test_nothing_is_left_in_an_installed_package(project):
+    """pip removes only the files that it knows, and a folder that stays behind can be imported."""
+    site = project.environment("dep")
+    args = "--include", "dep", "-c", "import dep.part, sys; print(dep.part.ON, 'cellopt.hook.miss' in sys.modules)"
+    assert project.run(*args) == prints("True True")
+    assert not list(site.glob("dep/**/*cellopt*")) and len(list(site.glob("cellopt.cache/dep/*"))) == 2
+    moved = shutil.copytree(site.parents[2], project.folder / "image", symlinks=True)
+    project.executable = moved / "bin" / "python"
+    assert project.run(*args) == prints("True False")
+
+
+@pytest.mark.parametrize("way_in", ["script", "decorator"])
+@pytest.mark.parametrize("opened", ["folder", "entry"])
+@pytest.mark.parametrize("way", ["group", "world", "owner", "owner of the source"])
+def test_entry_that_python_has_no_cache_for_is_read_only_if_nobody_else_could_write_it(project, way_in, opened, way):
+    if os.geteuid() != 0 and way != "world":
+        pytest.skip("only root can give a file away, and has no private group")
+    decorator = "import cellopt\n@cellopt.optimize\n" if way_in == "decorator" else ""
+    script = project.write("tool.py", f"{decorator}{FUNCTION}import sys; print('cellopt.hook.miss' in sys.modules)")
+    start = project.python if decorator else project.run
+    assert [start("tool.py") for _ in range(2)] == [prints("True"), prints("False")]
+    [entry] = project.entries()
+    path = entry.parent if opened == "folder" else entry
+    if way in ("group", "world"):
+        path.chmod(0o775 if way == "group" else 0o757)
+    else:
+        os.chown(path, 12345, -1)
+        os.chown(script, 12345 if way == "owner of the source" else 0, -1)
+    assert start("tool.py") == prints(str(way != "owner of the source"))
+    assert start("tool.py") == prints("False")  # it has been replaced, or stored in the per-user folder

@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.conftest import FOLDED, MODULE, prints
+
 GOOD = (0, "True app.py lib.py\n", "")
 
 
@@ -16,7 +18,7 @@ def test_application_may_use_the_names_of_the_optimizers_modules(app, place):
     app.write("main.py", f"import sys, first\n{extend}\nimport {', '.join(names)}, app")
     status, stdout, stderr = app.run("main.py", PYTHONPATH="own" if place == "PYTHONPATH" else "")
     assert (status, stderr) == (0, "")
-    assert stdout.splitlines()[:-1] == names and all(f" {name}.py" in stdout for name in names)
+    assert stdout.splitlines()[:-1] == names and " first.py" in stdout
 
 
 def test_modules_that_the_optimizer_needs_are_optimized_too(app):
@@ -111,3 +113,167 @@ def test_interrupted_import_does_not_leave_its_answer_for_the_next(many):
             import m2
             print(m2.f())"""
     assert many.run("-c", source) == (0, "2\n", "")
+
+
+def test_first_import_starts_no_process(own):
+    source = """if 1:
+        import sys
+        def refuse(event, _):
+            if event.startswith(("socket.", "subprocess.", "os.fork", "os.posix_spawn")):
+                raise RuntimeError(event)
+        sys.addaudithook(refuse)
+        import own
+        print(own.ON)"""
+    assert own.python("-c", source, CELLOPT="1") == prints("True")
+
+
+def test_path_object_on_sys_path(own):
+    source = "import pathlib, sys; sys.path.insert(0, pathlib.Path('lib')); import cellopt; cellopt.install()"
+    assert own.python("-c", f"{source}; import own; print(own.ON)") == prints("True")
+
+
+# Sends the signal from inside the optimizer, when it first parses a function.
+SIGNAL_INSIDE = """
+import os, signal, sys
+sent = []
+def send(event, arguments):
+    if event == "compile" and "cellopt.pipeline" in sys.modules and not sent:
+        frame = sys._getframe(1)
+        while frame and frame.f_code.co_name != "_optimize_function":
+            frame = frame.f_back
+        if frame:
+            sent.append(True)
+            os.kill(os.getpid(), signal.SIGALRM)
+sys.addaudithook(send)
+"""
+
+
+@pytest.mark.parametrize("error", ["RuntimeError", "TimeoutError", "ImportError", "KeyboardInterrupt"])
+@pytest.mark.parametrize("first", ["del arguments", "signal.signal(signal.SIGALRM, signal.SIG_IGN)"])
+def test_error_of_a_signal_handler_is_the_applications(own, error, first):
+    source = f"""
+def expire(*arguments):
+    {first}
+    raise {error}("deadline")
+signal.signal(signal.SIGALRM, expire)
+try:
+    import own
+except {error} as error:
+    import own
+    print(error, own.ON)"""
+    own.write("app.py", SIGNAL_INSIDE + source)
+    assert own.python("app.py", CELLOPT="1") == prints("deadline True")
+
+
+def test_signal_handler_may_import(own):
+    own.write("late.py", MODULE)
+    source = "signal.signal(signal.SIGALRM, lambda *_: print(__import__('late').f([2], 1)))\nimport own\nprint(own.ON)"
+    own.write("app.py", SIGNAL_INSIDE + source)
+    assert own.python("app.py", CELLOPT="1") == prints("True\nTrue")
+
+
+def test_fork_while_another_thread_imports(own):
+    own.write("two.py", MODULE)
+    source = """if 1:
+        import os, signal, sys, threading, time
+        inside = threading.Event()
+        def pause(event, _):
+            if event == "exec" and threading.current_thread() is thread and not inside.is_set():
+                inside.set()
+                time.sleep(0.5)
+        thread = threading.Thread(target=__import__, args=["own"])
+        sys.addaudithook(pause)
+        thread.start()
+        inside.wait()
+        if not (child := os.fork()):
+            signal.alarm(30)
+            import two, ast
+            os._exit(0)
+        print(os.waitpid(child, 0)[1])"""
+    for _ in "cold", "cached":
+        assert own.python("-Wignore", "-c", source, CELLOPT="1") == prints("0")
+
+
+def test_module_that_another_thread_takes_meanwhile_stays_in_sys_modules(own):
+    source = """if 1:
+        import sys, threading
+        def meanwhile(event, arguments):
+            if event == "compile" and "cellopt.pipeline" in sys.modules and "ast" in sys.modules and not taken:
+                taken.append(threading.Thread(target=exec, args=["import ast", {}]))
+                taken[0].start(), taken[0].join()
+        taken = []
+        sys.addaudithook(meanwhile)
+        import own
+        print(own.ON, "ast" in sys.modules, "cellopt.pipeline" in sys.modules)"""
+    assert own.python("-c", source, CELLOPT="1") == prints("True True False")
+
+
+HINDRANCES = {
+    "nearly full stack": "def down(n): return down(n - 1) if n else __import__('own')\ndown(950)",
+    "low limit": "sys.setrecursionlimit(60)",
+    "patched builtin": "import builtins; builtins.sorted = None",
+    "patched version": "sys.version_info = (3, 8)",
+    "patched library": "import ast; ast.walk = lambda node: 1 / 0",
+    "patched after loading": "import first, ast; ast.walk = lambda node: 1 / 0",
+    "own module of that name": "sys.modules['ast'] = type(sys)('ast')",
+    "blocked module": "sys.modules['ast'] = None",
+}
+
+
+@pytest.mark.parametrize("hindrance", HINDRANCES.values(), ids=HINDRANCES)
+def test_module_stays_plain_quietly_and_is_not_cached(own, hindrance):
+    own.write("first.py", MODULE)
+    show = "import own; print(own.ON, own.f([2], 1))"
+    assert own.python("-c", f"import sys\n{hindrance}\n{show}", CELLOPT="1") == prints("False True")
+    assert own.python("-c", show, CELLOPT="1") == prints("True True")
+
+
+def test_optimizers_own_imports_under_stdlib(project):
+    source = "import cellopt; cellopt.install(stdlib=True); import ast; print(ast.unparse(ast.parse('1')))"
+    assert project.python("-B", "-c", source) == prints("1")
+
+
+def test_own_bytecode_module_costs_only_the_entry_fold(project):
+    project.write("bytecode.py", "NAME = 'mine'")
+    project.write("both.py", MODULE + FOLDED)
+    source = "import bytecode, both; print(both.ON, both.g(1, 2), bytecode.NAME)"
+    status, stdout, stderr = project.run("--verbose", "-c", source)
+    assert (status, stdout) == (0, "True 3 mine\n") and "(fuse 1)" in stderr
+    assert not [entry for entry in project.entries() if entry.name.startswith("both.")]
+    assert "entry 1" in project.run("--verbose", "-c", "import both")[2]
+
+
+def test_borrowed_module_never_answers_for_the_applications_file(own):
+    own.write("later/token.py", "NAME = 'mine'")
+    source = "import own, sys; sys.path.insert(0, 'later'); import token; print(own.ON, token.NAME)"
+    assert own.run("-c", source) == prints("True mine")
+
+
+def test_borrowed_module_is_handed_over_as_if_it_had_just_been_loaded(own):
+    source = """if 1:
+        import own, sys
+        before = set(sys.modules)
+        import ast, dis, tokenize, typing
+        for module in ast, dis, tokenize, typing:
+            print(type(module.__spec__), type(module.__spec__.loader), type(module.__loader__))
+        print([name in sys.modules for name in ("opcode", "token", "re", "enum", "contextlib", "cellopt.pipeline")])"""
+    assert own.run("-c", source) == own.python("-c", source)
+
+
+def test_warning_filters_are_neither_used_nor_changed(project):
+    project.write("noisy.py", MODULE + "def g(xs):\n    return any(x is 1 or x == '\\d' for x in xs)\n")
+    source = """if 1:
+        import warnings
+        with warnings.catch_warnings(record=True, action="always") as seen:
+            before = warnings.filters[:]
+            import noisy
+            print(len(seen), warnings.filters == before, noisy.ON)"""
+    assert project.run("-c", source) == prints("2 True True")
+
+
+def test_optimizers_own_compiles_give_no_warnings(own):
+    """A rewritten tree compares markers with `is`, which the compiler warns of."""
+    source = (
+        "from cellopt.quiet import compile_quietly; compile_quietly('x is \"marker\"', 0); import own; print(own.ON)"
+    )
+    assert own.python("-Werror", "-c", source, CELLOPT="1") == prints("True")

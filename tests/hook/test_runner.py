@@ -201,3 +201,10 @@ def test_workers_are_optimized_with_their_main_script(app, method):
         """,
     )
     assert app.run("--exclude", "other", "pool.py") == (0, "lib.py pool.py\n", "")
+
+
+def test_program_starts_above_a_roomy_frame(project):
+    source = (
+        "import sys, traceback\nprint(max(f.f_code.co_stacksize for f, _ in traceback.walk_stack(sys._getframe())))"
+    )
+    assert int(project.run("-c", source)[1]) > 2**17

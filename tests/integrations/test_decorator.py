@@ -121,3 +121,48 @@ def test_is_quiet_under_the_hook_and_plain_under_a_tracer(run, traced):
 
 def test_refuses_what_is_no_function(run):
     assert "TypeError: cellopt.optimize takes a function" in run("import cellopt; cellopt.optimize(len)")[2]
+
+
+def test_class(run):
+    source = """
+        import dataclasses, functools, cellopt
+        from probe import Probe
+
+        def outside(self, values):
+            return all(value > 0 for value in values)
+
+        @cellopt.optimize
+        @dataclasses.dataclass
+        class Shape:
+            size: int = 0
+            borrowed = outside
+
+            def method(self, values):
+                return all(value > 0 for value in values)
+
+            @staticmethod
+            def static(values):
+                return all(value > 0 for value in values)
+
+            @functools.cached_property
+            def cached(self):
+                return all(value > 0 for value in [Probe()])
+
+            @property
+            def value(self):
+                return all(value > 0 for value in [Probe()])
+
+            @value.setter
+            def value(self, values):
+                all(value > 0 for value in values)
+
+            class Inner:
+                def method(self, values):
+                    return all(value > 0 for value in values)
+
+        shape = Shape()
+        shape.method([Probe()]), shape.static([Probe()]), shape.cached, shape.value, Shape.Inner().method([Probe()])
+        shape.value = [Probe()]
+        shape.borrowed([Probe()])
+    """
+    assert run(source, "-Werror") == (0, "fused " * 6 + "plain ", "")

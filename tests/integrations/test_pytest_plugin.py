@@ -60,3 +60,22 @@ def test_says_that_coverage_switched_it_off(run_pytest):
 def test_hook_that_came_first_causes_no_warning(run_pytest):
     status, output = run_pytest("--cellopt", CELLOPT="1", CELLOPT_OPTIONS="--include lib")
     assert status == 1 and "\nfused" in output and "Warning" not in output
+
+
+@pytest.mark.parametrize("flag", ["--pdb", "--trace"])
+@pytest.mark.parametrize(("args", "env"), [(["--cellopt"], {}), ([], {"CELLOPT": "1"})], ids=["flag", "variable"])
+def test_debugger_gets_plain_code(project, run_pytest, flag, args, env):
+    project.write("test_lib.py", "import lib, probe\nlib.check([probe.Probe()])")
+    assert "fused" in run_pytest("-s", *args, **env)[1]
+    assert "plain" in run_pytest("-s", flag, *args, **env)[1]
+
+
+def test_table_and_switch(project, run_pytest):
+    assert "cellopt: CELLOPT=off switched it off" in run_pytest("--cellopt", CELLOPT="off")[1]
+    project.write("pyproject.toml", "[tool.cellopt]\nexclude = ['lib']")
+    assert "\nplain" in run_pytest("--cellopt")[1]
+
+
+def test_plugin_loads_with_what_pytest_6_exports(project):
+    source = "import pytest; del pytest.Parser, pytest.Config, pytest.MonkeyPatch, pytest.Session"
+    assert project.python("-c", f"{source}; import cellopt.integrations.pytest_plugin") == (0, "", "")
