@@ -12,6 +12,7 @@ from cellopt.emit.verify.flow import Flow
 MAY_BE_NOWHERE = {
     *("RERAISE", "DELETE_FAST", "DELETE_DEREF", "DELETE_NAME", "DELETE_GLOBAL", "STORE_NAME", "STORE_GLOBAL"),
     *("JUMP_BACKWARD", "LIST_APPEND", "PREP_RERAISE_STAR", "CALL_INTRINSIC_2", "RESUME"),
+    *("BUILD_MAP", "MAP_ADD"),  # in a call with very many keywords
 }
 
 # The columns of the entries that start and end on one line (InternalDocs/code_objects.md). The short forms and the
