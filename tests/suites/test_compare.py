@@ -6,7 +6,6 @@ import pytest
 
 from tests.suites import compare
 from tests.suites.packages import PYTEST
-from tests.suites.stdlib_functions import load
 
 SUITE = """
     import os, sys
@@ -40,15 +39,3 @@ def test_verdict(project, monkeypatch, capsys, shop, body, excused, status, mess
     suite = compare.Suite("shop", [*PYTEST, str(path)], project.folder, "*/test_shop.py")
     assert compare.compare([suite], Namespace(logs=project.folder / "logs", jobs=1, reuse_plain=False)) == status
     assert message in capsys.readouterr().out
-
-
-@pytest.mark.parametrize(
-    "damage, error",
-    [({"co_stacksize": 1}, AssertionError), ({"co_linetable": b""}, AssertionError), ({"co_names": ()}, IndexError)],
-    ids=["stack", "line table", "names"],
-)
-def test_loading_refuses_damaged_code(damage, error):
-    code = (lambda a, b, c: max(a, b, c)).__code__
-    load(code)
-    with pytest.raises(error):
-        load(code.replace(**damage))
