@@ -30,6 +30,7 @@ ODD_SOURCES = [
     "if a:\n x: int = 1\nclass A:\n if a:\n  y: int\ndef f(a: int): pass",
     "def f(a):\n with a:\n  yield from (x for x in a if (x or a) or a.b)\n  return any(x for x in a), f(*a, **a)",
     "def f(a): return a(" + ", ".join(f"k{n}=a or a" for n in range(20)) + ")",
+    "def f(a):\n try: raise a\n except A: pass\n except B: a()\n try: raise E\n except C: a()",
     "def f(a):\n try: return (a.b or a.c) or a.d\n finally: a()",
     "def f(a):\n " + ";".join(f"v{n} = a.n{n}({n}.5)" for n in range(300)) + "\n while v299: v299 = v0",
 ]

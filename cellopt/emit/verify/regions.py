@@ -9,13 +9,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from cellopt import versions
-from cellopt.emit.instructions import OPCODES
+from cellopt.emit.instructions import ENDS_FLOW, OPCODES
 from cellopt.emit.verify.flow import INTERRUPTS_PRECEDE_TARGET, interrupted_unit
 from cellopt.emit.verify.listing import Entry, Listing, any_of
 
 GAP = "is outside the handler of the code around it"
 PUSH_EXC_INFO = OPCODES["PUSH_EXC_INFO"]
 NOT_NOP = re.compile(any_of(OPCODES.keys() - {"NOP"}))
+EXIT = re.compile(any_of(ENDS_FLOW))
 # How CPython's handlers of statements start, where they push no offset.
 FIRST_INSTRUCTIONS = ("PUSH_EXC_INFO", "END_ASYNC_FOR", "CLEANUP_THROW")
 # Where a handler has done tidying up. The last two gather the errors of `except*`.
@@ -114,10 +115,16 @@ class _Regions:
                     source = pending.pop()
                     if source not in seen and region not in self.around(source):
                         seen.add(source)
-                        if self.needs_handler(source):
-                            yield source
-                        else:
+                        if not self.needs_handler(source):
                             pending += sources(source)
+                        elif self.up_to_exit(unit) != self.up_to_exit(firsts[region]):
+                            yield source
+
+    def up_to_exit(self, unit: int) -> list[int]:
+        """A region can start in several places, as CPython copies a short block that ends in `raise` or `return`."""
+        listing = self.listing
+        first, last = NOT_NOP.search(listing.operations, unit), EXIT.search(listing.operations, unit)
+        return listing.words[first.start() if first else unit : last.end() if last else None]
 
     def needs_handler(self, unit: int) -> bool:
         step = self.listing.step(unit)
