@@ -234,7 +234,7 @@ def open_for_reduce(iterable: Any, /) -> Any:
         return iter(iterable)
     except TypeError:
         pass
-    reduce(None, None)  # type: ignore[call-overload]  # for its own error
+    return reduce(None, None)  # type: ignore[call-overload]  # for its own error
 
 
 def reduce_(function: Any, items: Any, initial: Any = None, /) -> Any:
