@@ -114,6 +114,16 @@ ACCEPTED = {
         ("x", 2),
         ["x"],
     ),
+    **{
+        f"an iterator on one path, and {other} on the other": (
+            f"""{other}; STORE_FAST c; LOAD_FAST b; truth; unless on; LOAD_FAST a; STORE_FAST c
+            on: BUILD_LIST 0; checked c; index; {FILL}""",
+            {},
+            (iter("x"), True),
+            ["x"],
+        )
+        for other in ("LOAD_CONST None", "PUSH_NULL")
+    },
     "a value borrowed across a jump": ("LOAD_FAST_BORROW a; JUMP_FORWARD on; on: RETURN_VALUE", {}, (1, 2), 1),
 }
 
@@ -148,6 +158,7 @@ PLANTED = [
     planted("put in a set", "BUILD_SET 0; LOAD_FAST a; LOAD_FAST b; MAP_ADD 1; RETURN_VALUE", "needs a dict"),
     planted("tuple of a set", "BUILD_SET 0; CALL_INTRINSIC_1 6; RETURN_VALUE", "needs a list"),
     planted("loop over a constant", f"BUILD_LIST 0; LOAD_CONST (1,); index; {FILL}", "needs an iterator"),
+    planted("loop over None", f"BUILD_LIST 0; LOAD_CONST None; index; {FILL}", "needs an iterator"),
     planted("index lost", f"BUILD_LIST 0; LOAD_FAST a; GET_ITER; POP_TOP; index; {FILL}", "an iterator", (3, 15)),
     planted("index left out", f"BUILD_LIST 0; LOAD_FAST a; LOAD_FAST a; {FILL}", "index or NULL", (3, 15)),
     planted("NULL returned", "PUSH_NULL; RETURN_VALUE", "needs an object"),

@@ -8,7 +8,7 @@ OBJECT_OR_NULL = 1 << 2  # what a slot can hold. From 3.14 the stack also holds 
 BOOL = 1 << 3
 CELL = 1 << 4
 NO_CELL = 1 << 5  # MAKE_CELL did not make it
-FUNCTION = 1 << 6
+NONE = 1 << 6
 LIST = 1 << 7
 DICT = 1 << 8
 ITERATOR = 1 << 9
@@ -28,9 +28,10 @@ NEW_SET = 1 << 17
 NEW_DICT = 1 << 18
 NEW = NEW_LIST | NEW_SET | NEW_DICT
 CLOSURE = 1 << 19  # a tuple of cells
+FUNCTION = 1 << 20
 
 # `BORROWED << slot` says that the value may be kept alive by that slot alone. Where paths join, these bits are ORed.
-BORROWED = 1 << 20
+BORROWED = 1 << 21
 LENDERS = -BORROWED
 
 OFFSETS_ARE_TAGGED = sys.version_info >= (3, 14)
@@ -41,6 +42,10 @@ A_CELL = BOUND | CELL
 A_BOOL = ANY_OBJECT | BOOL
 A_NULL = NULL | OBJECT_OR_NULL | INDEX | NO_CELL
 AN_ITERATOR = ANY_OBJECT | ITERATOR | OPENED
+# A generator in a variable is fused behind a guard. One path opens its iterator, the other leaves that slot None or
+# empty, and a flag tells them apart later. No fact follows the flag, so such a slot counts as holding the iterator.
+STANDS_FOR_ITERATOR = ITERATOR | OPENED
+A_NONE = ANY_OBJECT | NONE | STANDS_FOR_ITERATOR
 AN_EXCEPTION = ANY_OBJECT | EXCEPTION
 AN_OFFSET = OFFSET | (OFFSET_OR_OBJECT if OFFSETS_ARE_TAGGED else ANY_OBJECT)
 # The bytecode cannot show what a caller passes, a callee returns or a cell holds. CPython trusts `.0` too.

@@ -13,7 +13,6 @@ from types import CodeType
 from cellopt.emit.instructions import JUMPS
 from cellopt.emit.verify import facts
 from cellopt.emit.verify.facts import (
-    A_BOOL,
     A_CELL,
     ANY_OBJECT,
     BORROWED,
@@ -24,7 +23,15 @@ from cellopt.emit.verify.facts import (
     SLOT_WIDTH,
 )
 from cellopt.emit.verify.listing import STEPS, Entry, Fault, Listing
-from cellopt.emit.verify.steps import CONSTANT, LOAD, LOAD_FAST_IS_CHECKED, LOOPS_END_WITH_END_FOR, STORE, Step
+from cellopt.emit.verify.steps import (
+    CONSTANT,
+    CONSTANTS,
+    LOAD,
+    LOAD_FAST_IS_CHECKED,
+    LOOPS_END_WITH_END_FOR,
+    STORE,
+    Step,
+)
 from cellopt.versions import ITERATORS_TAKE_TWO_SLOTS
 
 # Up to 3.12 a backward jump looks for signals once it has jumped, and an error belongs to the unit before the next one.
@@ -114,10 +121,10 @@ class Flow:
                     value = slots >> step.shift & SLOT_FACTS
                     if not value & OBJECT:
                         slots = self.check_bound(unit, step, entry, stack, slots)
-                        value |= facts.BOUND
+                        value |= facts.BOUND | facts.STANDS_FOR_ITERATOR
                     stack.append(value | step.lender)
                 elif action == CONSTANT:
-                    stack.append(A_BOOL if type(constants[step.argument]) is bool else ANY_OBJECT)
+                    stack.append(CONSTANTS.get(type(constants[step.argument]), ANY_OBJECT))
                 elif action == STORE:
                     slots = self.store(unit, step, entry, stack, slots)
                 else:
@@ -212,7 +219,8 @@ class Flow:
     def jump(self, unit: int, step: Step, top: int, stack: list[int], slots: int) -> None:
         target, name = self.listing.targets[unit], step.name
         if name == "FOR_ITER" or name == "SEND":
-            if ITERATORS_TAKE_TWO_SLOTS and name == "FOR_ITER" and top & facts.NULL and not stack[-2] & facts.ITERATOR:
+            iterator = stack[-1 - ITERATORS_TAKE_TWO_SLOTS]
+            if name == "FOR_ITER" and (iterator & facts.NONE or top & facts.NULL and not iterator & facts.ITERATOR):
                 raise self.fault(unit, "needs an iterator")
             if LOOPS_END_WITH_END_FOR:
                 stack = [*stack, ANY_OBJECT]

@@ -57,6 +57,7 @@ RESULTS = {
     "MAKE_FUNCTION": ANY_OBJECT | facts.FUNCTION,
     "PUSH_NULL": A_NULL,
 }
+CONSTANTS = {bool: facts.A_BOOL, type(None): facts.A_NONE}
 # These read the top of the stack and leave it there.
 READERS = {"GET_ANEXT", "GET_LEN", "IMPORT_FROM", "MATCH_KEYS", "MATCH_MAPPING", "MATCH_SEQUENCE", "CHECK_EXC_MATCH"}
 # These may give the very reference that they took, so that it is still borrowed (`optimize_load_fast` in flowgraph.c).
@@ -182,8 +183,8 @@ def _signature(name: str, argument: int) -> tuple[list[int], list[int], list[tup
             return [facts.BOOL], [result] * (effect + 1), []
         case "COMPARE_OP" if TESTS_NEED_BOOLS and argument & TO_BOOL_FLAG:
             result |= facts.BOOL
-        case "LOAD_COMMON_CONSTANT" if type(vars(opcode)["_common_constants"][argument]) is bool:
-            result |= facts.BOOL
+        case "LOAD_COMMON_CONSTANT":
+            result = CONSTANTS.get(type(vars(opcode)["_common_constants"][argument]), ANY_OBJECT)
         case _ if name in FILLERS:
             return [OBJECT] * -effect, [], [(-argument, FILLERS[name])]
     gives = [] if name.startswith(GIVES_NOTHING) else [result]
