@@ -5,7 +5,7 @@ PYTEST_DONT_REWRITE: pytest would warn that this package, which holds a plugin, 
 
 import sys
 
-from cellopt.release import VERSION as __version__
+from cellopt.hook import VERSION as __version__
 
 # Start-up imports nothing that Python has not loaded already: it costs time, and the application may own the name.
 TYPE_CHECKING = False

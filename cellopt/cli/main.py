@@ -7,10 +7,9 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 from cellopt.cli import Mistake
-from cellopt.hook import SUPPORTED, places, project, runner
+from cellopt.hook import SUPPORTED, VERSION, places, project, runner
 from cellopt.hook.settings import FLAGS
 from cellopt.options import PASSES
-from cellopt.release import VERSION
 
 # Each but `run` is a module here, with `add_arguments(parser)`, `main(arguments)`, and its help as the docstring.
 COMMANDS = {

@@ -1,7 +1,7 @@
 """The import hook and the runner.
 
 These modules live in the application's process, so they import only what every Python has loaded at start-up.
-`docs/architecture.md` lists them.
+Each of them costs every start about 1%, so what few starts need is imported late.
 """
 
 import os
@@ -11,6 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import TracebackType
 
+VERSION = "0.1.0"  # here, and not in the package root, which imports from this package
 PYTHON = sys.version_info[:2]  # read once, because tests patch it
 SUPPORTED = sys.implementation.name == "cpython" and (3, 11) <= PYTHON <= (3, 15)
 PACKAGE_FOLDER = os.path.dirname(os.path.dirname(__file__))

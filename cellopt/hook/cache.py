@@ -12,11 +12,10 @@ from _frozen_importlib_external import cache_from_source
 from _io import open_code
 from time import time_ns
 
-from cellopt.hook import PACKAGE_FOLDER, places
-from cellopt.hook.ownership import is_trusted, is_trusted_folder
+from cellopt.hook import PACKAGE_FOLDER, VERSION, places
+from cellopt.hook.places import is_trusted, is_trusted_folder
 from cellopt.hook.unpatched import BUILTINS, os
 from cellopt.options import Variant
-from cellopt.release import VERSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -92,9 +91,12 @@ class Entry:
             self._source = read_file(self.source_path)
         return self._source
 
-    def is_made_from_source(self) -> bool:
-        """Whether `source` is what the payload was made from. It is not, if it was first read after an edit."""
-        return self._content in (None, _digest(self.source))
+    def original_source(self) -> bytes | None:
+        """What the payload was made from. None if the file was edited or deleted before it was first read."""
+        try:
+            return self.source if self._content in (None, _digest(self.source)) else None
+        except OSError:
+            return None
 
     def read(self, *, private: bool = True) -> memoryview | None:
         """The payload, if a sound one is in the shared folder or, where `private` allows, in the per-user folder."""
@@ -245,10 +247,10 @@ def _own_files() -> object:
     """Tells apart two states of cellopt that have one version, such as two commits."""
     parent = os.path.dirname(PACKAGE_FOLDER)
     try:  # an installer lists every file with its hash, so one read stands for them all
-        lines = read_file(os.path.join(parent, f"cellopt-{VERSION}.dist-info", "RECORD")).splitlines()
+        record = read_file(os.path.join(parent, f"cellopt-{VERSION}.dist-info", "RECORD"))
     except OSError:
         return sorted(_checkout_files(PACKAGE_FOLDER)) if os.path.exists(os.path.join(parent, "setup.cfg")) else None
-    return _digest(b"".join(sorted(line for line in lines if line.startswith(b"cellopt/") and b".py,s" in line)))
+    return _digest(record[record.find(b"\ncellopt/") + 1 :])  # the lines before, as for the script, vary by place
 
 
 _OWN_FILES, _BUILD = _own_files(), sys.version

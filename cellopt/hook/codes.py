@@ -1,4 +1,4 @@
-"""Looks into nested code objects, for the parts of the hook that a cached start uses."""
+"""Looks into nested code objects, without the imports of `analysis`."""
 
 import marshal
 
@@ -27,11 +27,6 @@ def nested(code: "CodeType") -> "list[CodeType]":
 
 
 Code = type(nested.__code__)
-
-
-def has_functions(code: "CodeType") -> bool:
-    """Without any, there is nothing to rewrite."""
-    return Code in map(type, code.co_consts)
 
 
 def place(code: "CodeType") -> tuple[str, int]:

@@ -4,9 +4,9 @@ import sys
 from _frozen_importlib_external import SourceFileLoader
 from _thread import get_ident
 
-from cellopt.hook import PYTHON, hide_own_frames, numba
+from cellopt.hook import PYTHON, hide_own_frames
 from cellopt.hook.cache import pyc_path
-from cellopt.hook.loader import Loader, optimize_behind, outcomes
+from cellopt.hook.loader import Loader, outcomes
 from cellopt.hook.settings import EXCLUDED
 from cellopt.hook.unpatched import BUILTINS
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 __builtins__ = BUILTINS
 
+NUMBA_READER = "numba.core.bytecode"  # numba reads every function through this module
 _searching: set[tuple[int, int, str]] = set()
 
 
@@ -44,13 +45,17 @@ class Finder:
         if not spec:
             return None
         plain = spec.loader
-        if name == numba.READER:
-            numba.serve_when_loaded(spec)
+        if name == NUMBA_READER:
+            from cellopt.hook.numba import serve_when_loaded
+
+            serve_when_loaded(spec)
         elif not isinstance(plain, SourceFileLoader):
             if self.is_verbose and spec.origin and spec.has_location and self.choose(name, spec.origin):
                 outcomes[spec.origin] = name, "Python's source loader does not load it"
         elif settings := self.choose(name, plain.path):
             if type(plain) is not SourceFileLoader:
+                from cellopt.hook.other_hooks import optimize_behind
+
                 optimize_behind(plain, settings.options.variant)
                 return spec
             spec.loader = Loader(plain.name, plain.path, settings.options.variant)
@@ -109,7 +114,10 @@ def install(settings: "Settings") -> None:
         finder = Finder()
         # The lender of `borrowing` stays in front, to see which loader a module gets.
         sys.meta_path.insert(any(map(_is_ours, sys.meta_path[:1])), finder)
-        numba.serve_if_loaded()
+        if NUMBA_READER in sys.modules:
+            from cellopt.hook.numba import serve_plain_code
+
+            serve_plain_code(sys.modules[NUMBA_READER])
     finder.settings = [settings, *finder.settings]
     finder.is_verbose = any(each.verbose for each in finder.settings)
     if finder.is_verbose:

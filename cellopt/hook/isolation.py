@@ -5,7 +5,6 @@ import sys
 from _thread import RLock
 
 from cellopt.hook.unpatched import BUILTINS, os
-from cellopt.interruptions import is_interruption
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,12 +49,19 @@ def exclusively(work: "Callable[[], Result]") -> "Result":
         _is_inside = True
         return work()
     except (ImportError, OSError, MemoryError, RecursionError) as error:
-        if is_interruption(error):
-            raise
+        raise_if_interruption(error)
         raise Unavailable(f"the optimizer cannot run: {error!r}") from None
     finally:
         _is_inside = was_inside
         _lock.release()
+
+
+def raise_if_interruption(error: BaseException) -> None:
+    """For an error that would otherwise be swallowed: one from a signal handler belongs to the application."""
+    # Until the optimizer has been needed, there is next to no time for a signal, and it is enough to know a timeout.
+    interruptions = sys.modules.get("cellopt.interruptions")
+    if interruptions.is_interruption(error) if interruptions else type(error) is TimeoutError:
+        raise error
 
 
 def _patched_name() -> str | None:

@@ -3,16 +3,13 @@
 import _imp
 import marshal
 import sys
-from _frozen_importlib_external import MAGIC_NUMBER, SourceFileLoader
+from _frozen_importlib_external import MAGIC_NUMBER, PathFinder, SourceFileLoader
 
-from cellopt.hook import hide_own_frames, is_observed, numba, targets
-from cellopt.hook.cache import Entry, read_file, remembered
-from cellopt.hook.codes import has_functions, with_sets_of
-from cellopt.hook.isolation import Unavailable, exclusively
+from cellopt.hook import hide_own_frames, is_observed, places, targets
+from cellopt.hook.cache import Entry, read_file
+from cellopt.hook.isolation import Unavailable, exclusively, raise_if_interruption
 from cellopt.hook.unpatched import BUILTINS, os
-from cellopt.interruptions import is_interruption
 from cellopt.options import Variant
-from cellopt.quiet import compile_quietly
 from cellopt.runtime.link import link
 
 TYPE_CHECKING = False
@@ -33,6 +30,9 @@ _MAGIC_KEY = int.from_bytes(MAGIC_NUMBER, "little")
 rewritten: dict[str, dict[str, int]] = {}
 # For each file: its module's name, and `OPTIMIZED`, `CACHED` or why it stayed plain.
 outcomes: dict[str, tuple[str, str]] = {}
+# For each file, every rewritten version of it that was loaded, with the source or the entry that it came from.
+versions: "dict[str, list[tuple[CodeType, Entry | bytes | str]]]" = {}
+_has_numba: bool | None = None
 
 
 class Loader(SourceFileLoader):
@@ -49,41 +49,13 @@ class Loader(SourceFileLoader):
             if "source_to_code" in self.__dict__ or "source_to_code" in SourceFileLoader.__dict__:
                 outcomes[path] = self.name, "another tool has patched the compile step"
                 return plain_code(fullname)
-            return _module_code(self.name, path, self.variant, lambda: plain_code(fullname), may_be_fresh=True)
+            return module_code(self.name, path, self.variant, lambda: plain_code(fullname), may_be_fresh=True)
         except BaseException as error:
             hide_own_frames(error)
             raise
 
 
-def optimize_behind(loader: SourceFileLoader, variant: Variant) -> None:
-    """Optimize what another hook's loader leaves unchanged. beartype, for one, puts its loader on every module."""
-    if "get_code" in vars(loader) or isinstance(loader, Loader):
-        return
-
-    def get_code(name: str) -> "CodeType | None":
-        try:
-            theirs = type(loader).get_code(loader, name)
-            if theirs is None or not _is_as_written(theirs, loader.path):
-                outcomes[loader.path] = name, "another import hook changes its code"
-                return theirs
-            return _module_code(name, loader.path, variant, lambda: theirs, may_be_fresh=False)
-        except BaseException as error:
-            hide_own_frames(error)
-            raise
-
-    loader.get_code = get_code  # type: ignore[assignment]
-
-
-def _is_as_written(code: "CodeType", path: str) -> bool:
-    try:  # the `.pyc` cannot tell, since the other hook may have written it
-        return code == remembered(path, "plain", lambda source: compile_quietly(source, 0, path=path))
-    except (OSError, SyntaxError, ValueError) as error:
-        if is_interruption(error):
-            raise
-        return False
-
-
-def _module_code(
+def module_code(
     name: str, path: str, variant: Variant, load_plain: "Callable[[], CodeType]", may_be_fresh: bool
 ) -> "CodeType":
     """`load_plain` warns, fails and keeps the plain `.pyc` exactly as Python would without us."""
@@ -183,8 +155,8 @@ def _optimize(name: str, path: str, entry: Entry | None, ask: "Callable[[Any], A
 
 
 def _note_plain(name: str, path: str, error: BaseException) -> None:
-    if isinstance(error, OSError) and is_interruption(error):  # a timeout is an `OSError`
-        raise error
+    if isinstance(error, OSError):
+        raise_if_interruption(error)
     outcomes[path] = name, str(error)
 
 
@@ -199,10 +171,28 @@ def _load(
     """`compile_plain` is given where Python would run fresh code, which may warn and has its own order in sets."""
     code, counts, compiling_shows = marshal.loads(payload)
     if compiling_shows and compile_plain:
+        from cellopt.hook.codes import with_sets_of
+
         code = with_sets_of(compile_plain(), code)
     code = link(code)
     _imp._fix_co_filename(code, path)  # type: ignore[attr-defined]
     rewritten[path], outcomes[path] = counts, (name, outcome)
     if counts and origin:
-        numba.remember(path, code, origin)
+        _keep_origin(path, code, origin)
     return code
+
+
+def _keep_origin(path: str, code: "CodeType", origin: Entry | bytes | str) -> None:
+    """The file may be edited, or replaced by a deployment, before numba first compiles one of its functions."""
+    global _has_numba
+    if _has_numba is None:
+        _has_numba = bool(PathFinder.find_spec("numba"))
+    # Reading every installed source would slow each cached start, so that is only done if numba may come.
+    if isinstance(origin, Entry) and (_has_numba or not places.library_root(path)):
+        origin.original_source()
+    versions.setdefault(path, []).append((code, origin))
+
+
+def has_functions(code: "CodeType") -> bool:
+    """Without any, there is nothing to rewrite."""
+    return type(code) in map(type, code.co_consts)

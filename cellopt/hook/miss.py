@@ -7,15 +7,14 @@ import marshal
 import sys
 from time import monotonic
 
-from cellopt.hook import borrowing, switch, warn
+from cellopt.hook import VERSION, borrowing, switch, warn
 from cellopt.hook.cache import Entry
-from cellopt.hook.codes import has_functions, set_constants
-from cellopt.hook.isolation import Unavailable
+from cellopt.hook.codes import set_constants
+from cellopt.hook.isolation import Unavailable, raise_if_interruption
+from cellopt.hook.loader import has_functions
 from cellopt.hook.unpatched import BUILTINS, os
-from cellopt.interruptions import is_interruption
 from cellopt.options import Options, Variant
 from cellopt.quiet import Silence
-from cellopt.release import VERSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -57,8 +56,7 @@ def for_script(source: bytes | str, path: str, variant: Variant) -> Answer:
         with Silence() as silence:
             plain = compile(source, path, "exec", dont_inherit=True)
     except (SyntaxError, ValueError) as error:
-        if is_interruption(error):
-            raise
+        raise_if_interruption(error)
         raise Unavailable("its source does not compile") from None
     return for_code(source, plain, variant, silence.has_warned or bool(set_constants(plain)))
 
@@ -74,8 +72,7 @@ def for_code(source: bytes | str, plain: "CodeType", variant: Variant, compiling
     except (ImportError, OSError, MemoryError, RecursionError):
         raise  # the state of the process, and no fault of ours
     except Exception as error:
-        if is_interruption(error):
-            raise
+        raise_if_interruption(error)
         answer.failures.append(("<module>", 1, f"{type(error).__name__}: {error}"))
     return answer
 
@@ -89,8 +86,8 @@ def _optimize(source: bytes | str, plain: "CodeType", variant: Variant, answer: 
         outcome = _optimizer.optimize(source, plain, options)
         answer.is_complete = not outcome.ran_out_of_stack
     except (Unavailable, ImportError) as error:
-        if isinstance(error, ImportError) and is_interruption(error):
-            raise
+        if isinstance(error, ImportError):
+            raise_if_interruption(error)
         # Only the entry fold loads a library of its own, which the application may shadow with its `bytecode.py`.
         outcome = _optimizer.optimize(source, plain, Options(options.disable | {"entry"}, options.rewrite_signatures))
         answer.is_complete = False

@@ -3,7 +3,6 @@
 from cellopt.hook import places, targets
 from cellopt.hook.cache import read_file, remembered
 from cellopt.hook.isolation import Unavailable, exclusively
-from cellopt.hook.ownership import is_trusted
 from cellopt.hook.settings import FLAGS, Settings
 from cellopt.hook.unpatched import BUILTINS, os
 
@@ -47,7 +46,9 @@ def _search(script: str | None) -> "tuple[str | None, dict[str, Any]]":
     while folder:
         path = os.path.join(folder, "pyproject.toml")
         if os.path.isfile(path):
-            if not (is_trusted(os.stat(path), owner) and os.lstat(path).st_uid in (0, owner, os.stat(path).st_uid)):
+            if not (
+                places.is_trusted(os.stat(path), owner) and os.lstat(path).st_uid in (0, owner, os.stat(path).st_uid)
+            ):
                 untrusted.append(path)
             elif (table := _table(path)) is not None:
                 return path, table

@@ -130,7 +130,12 @@ def _enter(argv: list[str], folder: str | None, needed: bool = False) -> None:
     # `python -m` and console scripts import modules that `python app.py` does not. The program may own such a name.
     loaded = list(sys.modules)
     late = loaded[loaded.index("site") + 1 :] if "site" in loaded else []
-    for package in {name.partition(".")[0] for name in late} - {"cellopt", "__main__", *sys.builtin_module_names}:
+    packages = {name.partition(".")[0] for name in late} - {"cellopt", "__main__", *sys.builtin_module_names}
+    try:  # one listing is quicker than a search for each name
+        packages &= {name.partition(".")[0] for name in os.listdir(sys.path[0] or ".")}
+    except OSError:
+        pass
+    for package in packages:
         own = PathFinder.find_spec(package, sys.path[:1])
         if own and own.origin and own.origin != getattr(sys.modules.get(package), "__file__", None):
             if not FrozenImporter.find_spec(package):

@@ -8,8 +8,7 @@ from types import CodeType
 from typing import Any
 
 from cellopt.hook import activation, is_observed
-from cellopt.hook.codes import has_functions
-from cellopt.hook.loader import rewritten
+from cellopt.hook.loader import has_functions, rewritten
 from cellopt.integrations import cells
 from cellopt.integrations.counterparts import IS_FUNCTION, Counterparts, options_for_functions
 from cellopt.options import Options
