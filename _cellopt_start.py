@@ -1,4 +1,7 @@
-"""What `cellopt.start` and `cellopt.pth` call. It is outside the package, so that none of it loads while off."""
+"""What `cellopt.start` and `cellopt.pth` call. It is outside the package, so that none of it loads while off.
+
+PYTEST_DONT_REWRITE: pytest would warn that a module of one of its plugins was imported before it.
+"""
 
 import os
 

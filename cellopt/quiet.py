@@ -9,10 +9,12 @@ if TYPE_CHECKING:
     from typing import Any
 
 FILENAME = "<cellopt>"
+# Not every `Warning`: a finalizer that happens to run meanwhile must still give its `ResourceWarning`.
+COMPILER_WARNINGS = SyntaxWarning, DeprecationWarning, BytesWarning
 
 
 class Silence:
-    """Ignores the warnings of this thread alone, and notes whether there were any.
+    """Ignores the compiler's warnings in this thread alone, and notes whether there were any.
 
     `catch_warnings` would race with other threads, and make "once" warnings show again.
     """
@@ -20,7 +22,7 @@ class Silence:
     def __enter__(self) -> "Silence":
         self.has_warned = False
         self._thread: int | None = get_ident()
-        self._filter = "ignore", self, Warning, None, 0
+        self._filter = "ignore", self, COMPILER_WARNINGS, None, 0
         # The interpreter looks in the same places.
         module = sys.modules.get("warnings")
         self._filters: Any = getattr(module, "filters", _warnings.filters)

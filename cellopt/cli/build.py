@@ -11,7 +11,7 @@ from pathlib import Path
 from cellopt.cli import Mistake, sources
 from cellopt.cli.batch import compile_file, for_each_file
 from cellopt.cli.output import err, out
-from cellopt.hook import runner
+from cellopt.hook import project, runner
 from cellopt.hook.miss import fill_cache
 from cellopt.hook.settings import Settings
 from cellopt.options import Options
@@ -25,6 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> int:
     settings = arguments.settings
     runner.mention_other_environment()
+    if settings.project:
+        project.fill_cache(settings.project)
     files = sources.named_sources(arguments.paths, settings) if arguments.paths else sources.chosen_sources(settings)
     # Installed packages ship templates and test data that are not Python, and that is not the user's mistake.
     work = partial(_build, options=settings.options, must_compile=bool(arguments.paths))

@@ -44,9 +44,12 @@ def summarize_if_asked(settings: Settings) -> None:
 
 def installed_package(namespace: "dict[str, Any]") -> str | None:
     """The top package of the module with these globals, if that is an installed one."""
-    if not places.library_root(namespace.get("__file__") or ""):
+    name = getattr(namespace.get("__spec__"), "name", None) or namespace.get("__name__", "")
+    # These speak for the user, as does the standard library in `Pool(initializer=cellopt.install)`.
+    if name in ("sitecustomize", "usercustomize"):
         return None
-    return (getattr(namespace.get("__spec__"), "name", None) or namespace.get("__name__", "")).partition(".")[0]
+    is_installed = places.library_root(namespace.get("__file__") or "") not in (None, places.STDLIB)
+    return name.partition(".")[0] if is_installed else None
 
 
 def install_for(caller: "dict[str, Any]", given: "dict[str, Any]") -> None:

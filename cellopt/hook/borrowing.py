@@ -90,7 +90,7 @@ class Lender:
             return None
         spec = ask_finders_behind(Lender, name, path, target)
         # A module that the settings choose is loaded again, or whether it is optimized would depend on the cache.
-        if spec and spec.origin == _borrowed[name].origin and type(spec.loader) is not Loader:
+        if spec and spec.origin == getattr(_borrowed.get(name), "origin", "") and type(spec.loader) is not Loader:
             spec.loader = Unparker(spec.loader, is_for_application=True)  # type: ignore[assignment]
         return spec
 
@@ -140,9 +140,9 @@ class VettingLoader(SourceFileLoader):
     def exec_module(self, module: "ModuleType") -> None:
         code: CodeType = self.get_code(self.name)  # type: ignore[assignment]
         if self.name.startswith("cellopt."):
-            vars(module)["__builtins__"] = vetting.checked_builtins(code, exempt=_borrowed)
+            vars(module)["__builtins__"] = vetting.checked_builtins(code, _borrowed)
         else:
-            vetting.check_imports(code, exempt=_borrowed)
+            vetting.check_imports(code, _borrowed)
         _loading.append(self.name)
         try:
             exec(code, vars(module))

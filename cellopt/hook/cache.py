@@ -13,7 +13,6 @@ from _io import open_code
 from time import time_ns
 
 from cellopt.hook import PACKAGE_FOLDER, VERSION, places
-from cellopt.hook.places import is_trusted, is_trusted_folder
 from cellopt.hook.unpatched import BUILTINS, os
 from cellopt.options import Variant
 
@@ -115,7 +114,7 @@ class Entry:
 
     def write_shared(self, payload: bytes) -> None:
         _make_folder(self._folder, 0o755 if self._guarded else 0o777)
-        if self._guarded and not is_trusted_folder(self._folder, self._status.st_uid):
+        if self._guarded and not places.is_trusted(os.lstat(self._folder), self._status.st_uid):
             raise PermissionError("others can write the folder")
         # As with a `.pyc`, whoever may not read the source may not read its code.
         _replace(self._folder + os.sep + self._name, self._sealed(payload), self._status.st_mode & 0o644 | 0o200)
@@ -125,7 +124,7 @@ class Entry:
         if not os.path.isabs(folder):
             raise FileNotFoundError("there is no home")
         _make_folder(folder, 0o700)
-        if not is_trusted_folder(os.path.realpath(folder)):
+        if not places.is_trusted(os.stat(folder)):
             raise PermissionError("others can write the folder")
         _replace(self._private_path(), self._sealed(payload), 0o600)
 
@@ -137,13 +136,14 @@ class Entry:
 
     def _read(self, path: str, guarded: bool, owner: int | None) -> memoryview | None:
         try:
-            if guarded:
-                folder = os.path.dirname(path)  # the user may have made the per-user one a link
-                if not is_trusted_folder(os.path.realpath(folder) if owner is None else folder, owner):
-                    return None
+            # The user may have made the per-user folder a link, but anybody may have put one beside a script.
+            if guarded and not places.is_trusted(
+                (os.stat if owner is None else os.lstat)(os.path.dirname(path)), owner
+            ):
+                return None
             with open_code(path) as file:
                 # The open file is checked as well, in case the folder was swapped after the look at it.
-                if guarded and not is_trusted(os.fstat(file.fileno()), owner):
+                if guarded and not places.is_trusted(os.fstat(file.fileno()), owner):
                     return None
                 data = file.read()
         except OSError:
@@ -158,13 +158,15 @@ class Entry:
         return payload
 
 
-def remembered(path: str, label: str, compute: "Callable[[bytes], Any]", guarded: bool = False) -> "Any":
-    """What `compute` gives for the content of the file `path`, from the cache where it can be."""
+def remembered(
+    path: str, label: str, compute: "Callable[[bytes], Any]", guarded: bool = False, ahead: bool = False
+) -> "Any":
+    """What `compute` gives for the content of the file `path`, cached. `ahead` of time, `-B` does not count."""
     entry = Entry(path, label, guarded)
     if payload := entry.read():
         return marshal.loads(payload)
     value = compute(entry.source)
-    if not sys.dont_write_bytecode:
+    if ahead or not sys.dont_write_bytecode:
         entry.write(marshal.dumps(value))
     return value
 

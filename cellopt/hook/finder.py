@@ -59,7 +59,7 @@ class Finder:
                 optimize_behind(plain, settings.options.variant)
                 return spec
             spec.loader = Loader(plain.name, plain.path, settings.options.variant)
-            if PYTHON < (3, 15) and spec.has_location and spec.origin == plain.path:
+            if PYTHON < (3, 15) and spec.has_location and spec.origin == plain.path and sys.implementation.cache_tag:
                 spec.cached = pyc_path(plain.path)  # or importlib works it out again, for `__cached__`
         return spec
 

@@ -69,7 +69,12 @@ def module_code(
         if cached := entry.read():
             return _load(name, path, cached, entry, CACHED)
         source = entry.source
-    except (OSError, RecursionError, Unavailable) as error:  # Python may still manage, with the `.pyc` alone
+    except (
+        OSError,
+        NotImplementedError,
+        RecursionError,
+        Unavailable,
+    ) as error:  # Python may still manage, with the `.pyc` alone
         _note_plain(name, path, error)
     else:
         plain = load_plain()
@@ -190,7 +195,8 @@ def _keep_origin(path: str, code: "CodeType", origin: Entry | bytes | str) -> No
     # Reading every installed source would slow each cached start, so that is only done if numba may come.
     if isinstance(origin, Entry) and (_has_numba or not places.library_root(path)):
         origin.original_source()
-    versions.setdefault(path, []).append((code, origin))
+    if code not in (earlier for earlier, _ in versions.setdefault(path, [])):  # or reloading would fill the memory
+        versions[path].append((code, origin))
 
 
 def has_functions(code: "CodeType") -> bool:

@@ -20,7 +20,7 @@ __builtins__ = BUILTINS
 def plain_counterpart(code: "CodeType") -> "CodeType | None":
     """What optimized `code` was made from, if just one code object of that source can stand in for it."""
     for module, origin in versions.get(code.co_filename, ()):
-        if any(inner is code for inner in nested(module)):
+        if code in nested(module):
             if not (source := origin.original_source() if isinstance(origin, Entry) else origin):
                 return None
             plain = nested(compile_quietly(source, 0, path=code.co_filename))

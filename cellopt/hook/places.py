@@ -60,11 +60,6 @@ def is_trusted(status: os.stat_result, owner: int | None = None) -> bool:
     return not status.st_mode & GROUP_WRITES or _has_private_group(status)
 
 
-def is_trusted_folder(path: str, owner: int | None = None) -> bool:
-    """Whether nobody else can put another file, or a link, in the place of a trusted one."""
-    return is_trusted(os.lstat(path), owner)
-
-
 def _has_private_group(status: os.stat_result) -> bool:
     """Ubuntu and Fedora give each user a group of their own, and make every new file writable by it."""
 

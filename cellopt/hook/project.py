@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 __builtins__ = BUILTINS
 
+CACHE_LABEL = "settings"
 untrusted: list[str] = []  # the files that were passed over because somebody else could have written them
 
 
@@ -27,6 +28,11 @@ def settings_of_process(given: "dict[str, Any]") -> Settings:
         os.environ["CELLOPT_PYPROJECT"] = settings.project or ""
         return settings
     return _merged(given, inherited or None, inherited and _table(inherited) or {})
+
+
+def fill_cache(path: str) -> None:
+    """Store the table of `path` ahead of time."""
+    remembered(path, CACHE_LABEL, _parse, guarded=True, ahead=True)
 
 
 def _merged(given: "dict[str, Any]", path: str | None, table: "dict[str, Any]") -> Settings:
@@ -61,7 +67,7 @@ def _table(path: str) -> "dict[str, Any] | None":
     try:
         if b"cellopt" not in read_file(path):
             return None
-        return remembered(path, "settings", _parse, guarded=True)  # `tomllib` takes as long to load as Python to start
+        return remembered(path, CACHE_LABEL, _parse, guarded=True)  # `tomllib` takes long to load
     except OSError:
         return None
     except (ValueError, Unavailable) as error:

@@ -7,7 +7,16 @@ from _frozen_importlib import BuiltinImporter, FrozenImporter
 from _frozen_importlib_external import PathFinder, SourceFileLoader, SourcelessFileLoader
 from _io import open_code
 
-from cellopt.hook import activation, finder, hide_own_frames, places, project, targets, waiting_debuggers
+from cellopt.hook import (
+    activation,
+    finder,
+    hide_own_frames,
+    is_switched_off,
+    places,
+    project,
+    targets,
+    waiting_debuggers,
+)
 from cellopt.hook.loader import script_code
 from cellopt.hook.settings import Settings, parse_flags
 
@@ -39,7 +48,7 @@ def parse(argv: list[str]) -> "tuple[dict[str, Any], list[str]]":
 
 
 def settings_for(given: "dict[str, Any]", target: list[str]) -> Settings:
-    settings = project.settings_for(given, target)
+    settings = Settings(**given) if is_switched_off() else project.settings_for(given, target)
     settings.add_default_packages(targets.named_packages(target))
     return settings
 

@@ -45,7 +45,8 @@ def _lines() -> "Iterator[str]":
         else:  # a library is named once, not with each of its modules
             plain.setdefault(outcome, {})[name.partition(".")[0] if places.library_root(path) else name] = None
     for reason, names in plain.items():
-        yield f"stayed plain: {', '.join(sorted(names))}: {reason}"
+        is_stdlib = names.keys() <= sys.stdlib_module_names and len(names) > 3
+        yield f"stayed plain: {counted(len(names), 'module') if is_stdlib else ', '.join(sorted(names))}: {reason}"
     yield from _unmatched()
     yield describe_rewrites(rewritten.values())
 

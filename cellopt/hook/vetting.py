@@ -10,7 +10,7 @@ from cellopt.interruptions import LIBRARIES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Container, Iterable
+    from collections.abc import Iterable, Mapping
     from types import CodeType, ModuleType
     from typing import Any
 
@@ -29,8 +29,7 @@ def library_path(name: str) -> list[str]:
     folders = dict.fromkeys([*STARTING_PATH, *places.search_path()])
     if name in sys.stdlib_module_names:
         return [folder for folder in folders if _is_stdlib_folder(folder)]
-    sites = [folder for folder in folders if os.path.basename(folder) in places.SITE_NAMES]
-    return [*sites, os.path.dirname(PACKAGE_FOLDER)]
+    return [folder for folder in folders if _is_bytecode_library(os.path.join(folder, name))]
 
 
 def _is_stdlib_folder(folder: str) -> bool:
@@ -41,19 +40,23 @@ def is_library_file(path: str) -> bool:
     """Whether code from `path` may be part of the optimizer's work."""
     if path.startswith(("<frozen ", PACKAGE_FOLDER + os.sep)) or _is_stdlib_folder(os.path.dirname(path)):
         return True
-    root = places.library_root(path) or os.path.dirname(PACKAGE_FOLDER)
-    return root == places.STDLIB or path.startswith(os.path.join(root, "bytecode", ""))
+    return places.library_root(path) == places.STDLIB or _is_bytecode_library(os.path.dirname(path))
 
 
-def check_imports(code: "CodeType", exempt: "Container[str]") -> None:
+def _is_bytecode_library(folder: str) -> bool:
+    """That is the optimizer's one dependency, and a name that applications use too."""
+    return os.path.basename(folder) == "bytecode" and os.access(os.path.join(folder, "concrete.py"), os.F_OK)
+
+
+def check_imports(code: "CodeType", borrowed: "Mapping[str, object]") -> None:
     """Refuse to run a library's `code` if `sys.modules` would give it something other than the library it asks for."""
     # `co_names` holds what is imported, among other names. One too many can only keep a module plain.
     for library in {word.partition(".")[0] for word in code.co_names} & LIBRARIES - {"builtins"}:
-        if library in sys.modules and library not in exempt:
-            _check_module(library, code.co_names)
+        if library in sys.modules:
+            _check_module(library, code.co_names, borrowed)
 
 
-def checked_builtins(code: "CodeType", exempt: "Container[str]") -> "dict[str, Any]":
+def checked_builtins(code: "CodeType", borrowed: "Mapping[str, object]") -> "dict[str, Any]":
     """The builtins for one of cellopt's modules: unpatched ones, with an `__import__` that checks what it finds."""
     names = {name for inner in nested(code) for name in inner.co_names}
 
@@ -61,8 +64,8 @@ def checked_builtins(code: "CodeType", exempt: "Container[str]") -> "dict[str, A
         library = name.partition(".")[0]
         if library not in LIBRARIES or library in ("cellopt", "builtins"):
             return __import__(name, *rest)
-        if library in sys.modules and library not in exempt:
-            _check_module(library, names)
+        if library in sys.modules:
+            _check_module(library, names, borrowed)
         module = __import__(name, *rest)
         _used.setdefault(module, set()).update(names & vars(module).keys())  # the application may patch it later
         return module
@@ -70,8 +73,10 @@ def checked_builtins(code: "CodeType", exempt: "Container[str]") -> "dict[str, A
     return BUILTINS | {"__import__": checked_import}
 
 
-def _check_module(name: str, used: "Iterable[str]") -> None:
+def _check_module(name: str, used: "Iterable[str]", borrowed: "Mapping[str, object]") -> None:
     spec = getattr(module := sys.modules[name], "__spec__", None)
+    if spec and borrowed.get(name) is spec:
+        return
     origin = getattr(spec, "origin", None) or ""
     if origin not in ("built-in", "frozen") and not is_library_file(origin):
         raise Unavailable(f"the optimizer needs {name}, and the application has its own module of that name")

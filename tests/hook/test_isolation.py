@@ -216,6 +216,7 @@ HINDRANCES = {
     "patched library": "import ast; ast.walk = lambda node: 1 / 0",
     "patched after loading": "import first, ast; ast.walk = lambda node: 1 / 0",
     "own module of that name": "sys.modules['ast'] = type(sys)('ast')",
+    "no cache tag": "sys.implementation.cache_tag = None",
     "blocked module": "sys.modules['ast'] = None",
 }
 
@@ -267,8 +268,9 @@ def test_warning_filters_are_neither_used_nor_changed(project):
         with warnings.catch_warnings(record=True, action="always") as seen:
             before = warnings.filters[:]
             import noisy
-            print(len(seen), warnings.filters == before, noisy.ON)"""
-    assert project.run("-c", source) == prints("2 True True")
+            print([warning.filename for warning in seen], warnings.filters == before, noisy.ON)"""
+    status, stdout, stderr = project.python("-B", "-c", source)
+    assert "noisy.py" in stdout and project.run("-c", source) == (0, stdout.replace("False", "True"), "")
 
 
 def test_optimizers_own_compiles_give_no_warnings(own):
@@ -277,3 +279,12 @@ def test_optimizers_own_compiles_give_no_warnings(own):
         "from cellopt.quiet import compile_quietly; compile_quietly('x is \"marker\"', 0); import own; print(own.ON)"
     )
     assert own.python("-Werror", "-c", source, CELLOPT="1") == prints("True")
+
+
+def test_module_that_is_shadowed_after_the_optimizer_has_loaded(own):
+    own.write(
+        "later/ast.py", "def __getattr__(name):\n    raise (AttributeError if name[0] == '_' else SystemExit)(name)"
+    )
+    own.write("folded.py", FOLDED)
+    source = "import own, sys; sys.path.insert(0, 'later'); import ast, folded; print(own.ON, folded.g(1, 2))"
+    assert own.run("-c", source) == prints("True 3")

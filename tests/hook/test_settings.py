@@ -182,3 +182,19 @@ def test_pdb_gets_plain_code_even_after_it_has_stopped_tracing(own, launcher):
 def test_pythons_own_command_line(monkeypatch, words, target):
     monkeypatch.setattr(sys, "orig_argv", ["python", *words.split()])
     assert targets.of_this_process() == target
+
+
+def test_call_through_the_standard_library_or_sitecustomize_is_the_users(own):
+    site = own.environment()
+    source = "import cellopt, threading; t = threading.Thread(target=cellopt.install); t.start(); t.join()"
+    assert own.python("-c", f"{source}; {SHOW}") == prints("True")
+    own.write(site / "sitecustomize.py", "import cellopt; cellopt.install()")
+    assert own.python("-c", SHOW) == prints("True")
+
+
+def test_build_caches_the_table_too(own):
+    own.write("pyproject.toml", "[tool.cellopt]\nexclude = ['other']\n")
+    own.env["PYTHONDONTWRITEBYTECODE"] = "1"
+    assert own.python("-m", "cellopt", "build")[0] == 0
+    source = "import own, sys; print(own.ON, 'cellopt.hook.borrowing' in sys.modules)"
+    assert own.run("-c", source) == prints("True False")
