@@ -37,7 +37,7 @@ def test_reports_are_the_same_even_with_a_warm_cache(project, core):
 
     plain = measure()
     assert plain["missing_lines"] == [5, 8]
-    assert measure(CELLOPT="1") == plain
+    assert measure(CELLOPT="1", CELLOPT_OPTIONS="--packages=*") == plain
     run = Optimized(project, "")
     assert run.rewrites_in("coverage")  # imported before it starts to measure, so the hook was on
     assert not run.functions("shop")
