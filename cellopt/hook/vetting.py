@@ -20,8 +20,8 @@ __builtins__ = BUILTINS
 STDLIB_ELSEWHERE = "lib-dynload", "DLLs", "python{}{}.zip".format(*sys.version_info)
 _Function = type(nested)
 
-# For each library module that cellopt's code imports, the names in that code: they include every attribute it uses.
-_used: "dict[ModuleType, set[str]]" = {}
+# The attributes of library modules that cellopt's code names, each with the value that it had when last checked.
+_used: "dict[tuple[ModuleType, str], object]" = {}
 
 
 def library_path(name: str) -> list[str]:
@@ -67,7 +67,8 @@ def checked_builtins(code: "CodeType", borrowed: "Mapping[str, object]") -> "dic
         if library in sys.modules:
             _check_module(library, names, borrowed)
         module = __import__(name, *rest)
-        _used.setdefault(module, set()).update(names & vars(module).keys())  # the application may patch it later
+        for attribute in names & vars(module).keys():  # the application may patch it later
+            _used.setdefault((module, attribute), None)
         return module
 
     return BUILTINS | {"__import__": checked_import}
@@ -86,8 +87,10 @@ def _check_module(name: str, used: "Iterable[str]", borrowed: "Mapping[str, obje
 
 
 def check_for_mocks() -> None:
-    for module, used in _used.items():
-        _check_attributes(module, used)
+    for (module, name), checked in _used.items():
+        if (value := vars(module).get(name)) is not checked:
+            _check_attributes(module, [name])
+            _used[module, name] = value
 
 
 def _check_attributes(module: "ModuleType", used: "Iterable[str]") -> None:

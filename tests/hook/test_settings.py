@@ -1,6 +1,7 @@
 """What is chosen: by default, by flags, by `pyproject.toml` and by calls of `install()`."""
 
 import os
+import shutil
 import sys
 
 import pytest
@@ -198,3 +199,14 @@ def test_build_caches_the_table_too(own):
     assert own.python("-m", "cellopt", "build")[0] == 0
     source = "import own, sys; print(own.ON, 'cellopt.hook.borrowing' in sys.modules)"
     assert own.run("-c", source) == prints("True False")
+
+
+@AS_ROOT
+def test_table_that_its_owners_private_group_can_write_is_read(own):
+    script = own.write("app.py", SHOW)
+    table = own.write("pyproject.toml", "[tool.cellopt]\ndisable = ['fuse']\n")
+    table.chmod(0o664)
+    shutil.chown(script, "daemon")
+    for group, is_optimized in ("daemon", "False"), ("root", "True"):
+        shutil.chown(table, "daemon", group)
+        assert own.run("app.py") == prints(is_optimized)
