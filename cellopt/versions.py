@@ -24,6 +24,14 @@ ITERATORS_TAKE_TWO_SLOTS = sys.version_info >= (3, 15)
 ATTRIBUTE_FLAG_BITS = 1 if sys.version_info >= (3, 12) else 0
 # PEP 810: the low bits of the argument of IMPORT_NAME say whether it is lazy.
 IMPORT_FLAG_BITS = 2 if sys.version_info >= (3, 15) else 0
+# A call of a function that is no method has NULL above the callee on the stack, not below it.
+NULL_FOLLOWS_CALLEE = sys.version_info >= (3, 13)
+CALL_INSTRUCTIONS = ("PRECALL", "CALL") if sys.version_info < (3, 12) else ("CALL",)
+# An error from a signal handler at a backward jump counts as raised by the instruction before the jump's target.
+INTERRUPTS_PRECEDE_LOOP_HEADS = sys.version_info < (3, 13)
+# From 3.13, an error that comes out of a Python frame which one of these has entered counts as raised by the
+# instruction before. In CPython's own code that has the same handler.
+ENTER_FRAMES = ("CALL", "CALL_KW", "CALL_FUNCTION_EX", "BINARY_OP", "BINARY_SUBSCR", "LOAD_ATTR", "FOR_ITER", "SEND")
 
 # The rest changed in patch releases, so the compiler is asked.
 _OUTER = compile("(x for x in y)", "", "eval")
@@ -36,6 +44,8 @@ def _columns(opname: str, *sources: CodeType) -> list[int | None]:
     return [step.positions and step.positions.col_offset for step in found if step.opname == opname]
 
 
+# The argument of the RESUME that comes before a generator expression opens its iterable, where it does that itself.
+GENERATOR_EXPRESSION_RESUME = next(step.arg or 0 for step in dis.get_instructions(_INNER) if step.opname == "RESUME")
 # `any(x for x in y)` is compiled as a loop, with the position of the callee.
 OPEN_CODED = {
     name

@@ -13,8 +13,9 @@ from typing import NamedTuple
 
 from cellopt.options import Options
 from cellopt.pipeline import optimize
-from cellopt.runtime.link import link
-from tests.verifier import faults
+from cellopt.runtime import switch_on
+
+switch_on()
 
 FILENAME = "<sample>"
 ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
@@ -37,8 +38,6 @@ def optimized(source, disable=(), rewrite_signatures=False):
     source = textwrap.dedent(source)
     result = optimize(source, compile_plain(source), Options(frozenset(disable), rewrite_signatures))
     assert not result.failures, "\n".join(failure.error for failure in result.failures)
-    for change in result.changes:
-        assert not faults(change.code) - faults(change.plain_code), change.function
     return result
 
 
@@ -103,7 +102,7 @@ def assert_same(source, disable=(), rewrite_signatures=False):
     """Check that `source` prints and raises the same both ways; return the pipeline's result."""
     result = optimized(source, disable, rewrite_signatures)
     want = observe(compile_plain(textwrap.dedent(source)))
-    got = observe(link(result.blueprint))
+    got = observe(result.code)
     assert got == want, "\n".join(
         ["--- plain", *want.output, *want.error, "--- optimized", *got.output, *got.error],
     )

@@ -1,7 +1,6 @@
 """Which calls are seen, in the contract's sense, and what that means for frames and variables."""
 
 import ast
-import re
 from collections.abc import Iterator
 from functools import cached_property
 from weakref import WeakKeyDictionary
@@ -18,7 +17,6 @@ from cellopt.analysis.stack import CONSTRUCTORS, COUNTS_FRAMES, Mentions
 from cellopt.limits import Declined
 
 PLAIN_CLASS_MAKERS = ("dataclasses.dataclass", "typing.NamedTuple")
-WORD = re.compile(r"\w+")
 
 
 class Namesakes:
@@ -42,7 +40,6 @@ class Calls:
         self._called: WeakKeyDictionary[Scope, set[str]] = WeakKeyDictionary()
         self._unsettled: list[Scope] = []
         self._weights: WeakKeyDictionary[Scope, int] = WeakKeyDictionary()
-        self._words: WeakKeyDictionary[Scope, set[str]] = WeakKeyDictionary()
         self._needs_frame: WeakKeyDictionary[Scope, str] = WeakKeyDictionary()
 
     # What one call runs
@@ -176,7 +173,7 @@ class Calls:
     def _grow(self, scope: Scope) -> bool:
         known, variables = self._called[scope], scope.facts.variable
         count = len(known)
-        for inner in _same_body(scope):
+        for inner in scope.own_expressions():
             for call in inner.calls:
                 parts = (variables.get(part) for part in (call.func, *arguments.operands(call)))
                 if any(variable and variable.parameter for variable in parts):
@@ -200,7 +197,7 @@ class Calls:
         elif start.holds_class:
             yield start.node, False
         else:
-            for inner in _same_body(start):
+            for inner in start.own_expressions():
                 for call in inner.calls:
                     yield from ((call, target) for target in self.call_targets(call, inner))
                 for decorator in (decorator for child in inner.children for decorator in child.decorators):
@@ -229,7 +226,7 @@ class Calls:
         """Its size once the local functions that it calls are inlined. A recursive call counts for nothing."""
         if scope not in self._weights:
             self._weights[scope] = 0
-            targets = (self.target(call.func, inner) for inner in _same_body(scope) for call in inner.calls)
+            targets = (self.target(call.func, inner) for inner in scope.own_expressions() for call in inner.calls)
             local = [target for target in targets if isinstance(target, Scope) and target.facts is scope.facts]
             is_inlined = [
                 target for target in local if target.parent and target.parent.parent and not self.needs_frame(target)
@@ -245,15 +242,9 @@ class Calls:
             return ""
         return f"it is too big: with the helpers that it calls, it is over the budget of {limits.INLINED_NODES} nodes"
 
-    def is_visible(self, variable: Variable, scope: Scope) -> bool:
-        """Unseen code that `scope` calls may look the variable up in its frame."""
-        if scope not in self._words:
-            texts = (text for inner in _same_body(scope) for text in inner.strings)
-            self._words[scope] = set(WORD.findall(" ".join(texts)))
-        unread = not variable.loads and (variable.name[0] != "_" or variable.name[-2:] == "__" != variable.name)
-        if unread or variable.name in self._words[scope]:
-            return bool(self.unseen_call(scope) or self.called_parameters(scope))
-        return False
+    def counts_frames(self, scope: Scope) -> bool:
+        """What it calls may look past its frame, at its caller's."""
+        return bool(self._counting.in_scope(scope))
 
     def needs_frame(self, scope: Scope) -> str:
         """Why `scope` cannot run inside another function, whoever calls it; empty if it can."""
@@ -285,9 +276,6 @@ class Calls:
                 return f"`{variable.name}` cannot be renamed"
             if variable.deleted or not all(_is_bound_or_sibling(load, variable) for load in variable.loads):
                 return f"`{variable.name}` may be unbound"
-        for variable in (*scope.variables.values(), *scope.free):
-            if self.is_visible(variable, scope):
-                return f"code that it calls may look up `{variable.name}`, which is in a string or is never read"
         return ""
 
 
@@ -322,11 +310,3 @@ def _local_import(variable: Variable) -> tuple[str, bool] | None:
     if isinstance(statement, ast.ImportFrom):
         return f"{'.' * statement.level}{statement.module or ''}.{alias.name}", False
     return alias.name if alias.asname else alias.name.partition(".")[0], True
-
-
-def _same_body(scope: Scope) -> list[Scope]:
-    """`scope`, with the lambdas and comprehensions written in it."""
-    found = [scope]
-    for outer in found:
-        found += [child for child in outer.children if isinstance(child.node, ast.expr)]
-    return found

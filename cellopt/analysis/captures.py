@@ -31,6 +31,19 @@ def assignment_after(variable: Variable, point: Point) -> ast.AST | None:
     return None
 
 
+def can_follow(start: Point, point: Point) -> bool:
+    """`point` can be reached after `start`, in the same run of their scope."""
+    tick = start.tick
+    region: Region | None = start.region
+    while region:
+        if (region.start if region.loop else tick + 1) <= point.tick <= region.end:
+            return True
+        if region.terminal:
+            break
+        tick, region = region.resume - 1, region.parent
+    return False
+
+
 def is_final(variable: Variable, point: Point) -> bool:
     """From `point` on, the variable has one value."""
     return variable.steady and variable.bound_at(point) and not assignment_after(variable, point)

@@ -6,7 +6,6 @@ from functools import cached_property
 from cellopt.analysis.module import Definition, Module, last_name
 from cellopt.analysis.skips import Skips, read_skips
 from cellopt.analysis.stack import READS_FRAME, Mentions
-from cellopt.ir import markers
 
 # These read the bytecode or the closure of functions that they are handed, with or without a decorator.
 COMPILERS = frozenset("pony numba torch jax triton taichi cupy tensorflow warp cython Cython pythran mlx".split())
@@ -29,12 +28,6 @@ class Exclusions:
             return "the module is marked `# cellopt: skip`"
         if compilers := module.packages & COMPILERS:
             return f"the module imports {min(compilers)}, which compiles functions itself"
-        if not module.edited and any(  # an edited one has passed this check
-            type(constant) is str and constant.startswith((markers.LINK, markers.TABLE))
-            for code in module.all_code
-            for constant in code.co_consts
-        ):
-            return "the module holds a string that optimized code reserves"
         return ""
 
     def reason(self, function: Definition) -> str:
@@ -45,16 +38,14 @@ class Exclusions:
             return "it is marked `# cellopt: skip`"
         if any(code.co_name in self._handed_to_compiler for code in (*function.holders, function.code)):
             return "it is handed to a compiler"
+        if function.is_argument:
+            return "it is handed to a call, which may read its bytecode"
         names = [*map(self._compiler_around, function.owners)]
         names += [_compiling_decorator(scope.decorators) for scope in function.scope.descendants()]
         if name := next(filter(None, names), ""):
             return f"`@{name}` may compile it"
         name = self._reading.in_function(function)
         return name and f"it reads its frame: `{name}`"
-
-    def why_not_reshaped(self, function: Definition) -> str:
-        """Why it must keep its own frame and parameters."""
-        return self.reason(function)
 
     def _compiler_around(self, owner: Definition) -> str:
         if owner not in self._compilers:

@@ -136,8 +136,6 @@ class Flow:
                 raise limits.Declined("an annotation or a class header assigns or yields")
             if isinstance(inner, INLINED_COMPREHENSIONS) and not isinstance(node, ast.stmt):
                 raise limits.Declined("a comprehension in an annotation or a class header has variables in its frame")
-            if isinstance(inner, ast.Constant) and isinstance(inner.value, str):
-                self.scope.strings.append(inner.value)
             rebinds = isinstance(inner, ast.Nonlocal)
             for written in getattr(inner, "names", ()) if rebinds else [inner.id] if type(inner) is ast.Name else ():
                 if isinstance(node, ast.ClassDef) and is_private(written):

@@ -3,7 +3,7 @@
 import ast
 
 from cellopt.analysis.captures import definition, is_bound
-from cellopt.analysis.scopes import Facts
+from cellopt.analysis.scopes import Facts, is_private
 
 
 def swallows(node: ast.Try | ast.TryStar, facts: Facts) -> bool:
@@ -43,4 +43,13 @@ def swallows(node: ast.Try | ast.TryStar, facts: Facts) -> bool:
             not handler.name and is_named(handler.type) and all(map(is_quiet, handler.body))
             for handler in node.handlers
         )
+    )
+
+
+def dropped_types(node: ast.Try | ast.TryStar, facts: Facts) -> tuple[str, ...]:
+    """The globals that the handlers of a `try` which swallows are named by. Empty if one of them is a variable."""
+    types = [handler.type or ast.Name("BaseException") for handler in node.handlers]
+    names = [part for kind in types for part in ast.walk(kind) if isinstance(part, ast.Name)]
+    return (
+        () if any(name in facts.variable or is_private(name.id) for name in names) else tuple(name.id for name in names)
     )

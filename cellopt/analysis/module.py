@@ -4,11 +4,13 @@ import __future__
 
 import ast
 import marshal
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from opcode import opmap
 from types import CodeType
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from cellopt.analysis.instructions import CO_OPTIMIZED, IMPORT_NAME, LOAD_CONST, Instructions
@@ -41,6 +43,9 @@ def shared_constants(code: CodeType) -> dict[bytes | int, object]:
     for constant in found:
         found += constant if type(constant) is tuple else ()
     return {constant_key(constant): constant for constant in found if type(constant) in SHARED_KINDS}
+
+
+CALLS = {opmap[name] for name in ("CALL", "CALL_KW", "CALL_FUNCTION_EX") if name in opmap}
 
 
 class Definition:
@@ -85,6 +90,14 @@ class Definition:
         """Every global, attribute and imported name that it mentions."""
         return {name for code in nested_code(self.code) for name in code.co_names}
 
+    @property
+    def is_argument(self) -> bool:
+        """It is a lambda that is written inside a call."""
+        holder, (line, end_line, column, end_column) = self.holders[-1], self.span
+        return self.code.co_name == "<lambda>" and any(
+            start < (line, column) and (end_line, end_column) <= end for start, end in self.module.call_spans(holder)
+        )
+
     @cached_property
     def node(self) -> Function | ast.ClassDef:
         if self.column < 0:
@@ -125,6 +138,7 @@ class Module:
         self.string_annotations = bool(code.co_flags & __future__.annotations.compiler_flag)
         self.analysed: WeakKeyDictionary[Facts, Definition] = WeakKeyDictionary()
         self._spans: dict[int, dict[int, Span]] = {}
+        self._call_spans: dict[int, list[Any]] = {}
 
     @cached_property
     def lines(self) -> list[str]:
@@ -198,6 +212,19 @@ class Module:
             found.setdefault(id(holder), []).append(function)
         return found
 
+    def call_spans(self, holder: CodeType) -> list[tuple[tuple[Any, Any], tuple[Any, Any]]]:
+        """Where the calls in `holder` start and end, as lines and columns. Those that hold no lambda are left out."""
+        if id(holder) not in self._call_spans:
+            lines = sorted(span.line for span in self.spans(holder).values())
+            pairs = zip(holder.co_code[::2], holder.co_positions(), strict=True)
+            calls = {position for operation, position in pairs if operation in CALLS and None not in position}
+            self._call_spans[id(holder)] = [
+                ((line, column), (end_line, end_column))
+                for line, end_line, column, end_column in calls
+                if bisect_left(lines, line or 0) < bisect_left(lines, (end_line or 0) + 1)
+            ]
+        return self._call_spans[id(holder)]
+
     def spans(self, holder: CodeType) -> dict[int, Span]:
         """Where the code among the constants of `holder` is written, by index."""
         if id(holder) not in self._spans:
@@ -209,6 +236,19 @@ class Module:
                 if type(holder.co_consts[constant]) is CodeType and None not in position
             }
         return self._spans[id(holder)]
+
+    @cached_property
+    def has_template_strings(self) -> bool:
+        operation = opmap.get("BUILD_INTERPOLATION")
+        return operation is not None and any(operation in code.co_code[::2] for code in self.all_code)
+
+    @cached_property
+    def mentions_code_attribute(self) -> bool:
+        """Then a call that is seen may still give a function new code."""
+        return any(
+            "__code__" in code.co_names or "__code__" in filter(str.__instancecheck__, code.co_consts)
+            for code in self.all_code
+        )
 
     # Globals
 

@@ -71,10 +71,10 @@ class Facts:
         self.size: dict[ast.AST, int] = {}  # of a `for` statement
         self.jumping: set[ast.AST] = set()  # statements that `break` or `continue` out of themselves
         self.suspending: set[ast.AST] = set()  # nodes that hold a `yield` of their own scope
-        self.leaving: set[ast.AST] = set()  # nodes that hold a `yield` or a `raise`: errors are normal there
         self.returning: set[ast.AST] = set()
         self.rebound: dict[Variable, bool] = {}  # answers of `captures.is_rebound_after_capture`
         self.declarations: list[ast.AST] = []
+        self.is_model = False  # the function stands for a builtin, which has no frame
 
 
 class Scope:
@@ -96,7 +96,6 @@ class Scope:
         self.declared_nonlocal: set[str] = set()
         self.children: list[Scope] = []
         self.calls: list[ast.Call] = []
-        self.strings: list[str] = []
         self.returns: list[ast.Return] = []
         self.yields: list[ast.Yield | ast.YieldFrom] = []
         self.is_async = isinstance(node, ast.AsyncFunctionDef)
@@ -145,6 +144,13 @@ class Scope:
         found = [self]
         for scope in found:
             found += [child for child in scope.children if not child.has_frame]
+        return found
+
+    def own_expressions(self) -> list["Scope"]:
+        """This scope, with the lambdas and comprehensions written in it."""
+        found = [self]
+        for outer in found:
+            found += [child for child in outer.children if isinstance(child.node, ast.expr)]
         return found
 
     def descendants(self) -> list["Scope"]:

@@ -12,7 +12,6 @@ from cellopt.analysis.scopes import (
     Function,
     Region,
     Scope,
-    has_docstring,
     parameters,
 )
 
@@ -106,8 +105,7 @@ class Walker(Flow):
     # Expressions
 
     def visit_Constant(self, node: ast.Constant) -> None:
-        if type(node.value) is str:
-            self.scope.strings.append(node.value)
+        pass  # quicker than a look at its fields
 
     def visit_Attribute(self, node: ast.Attribute) -> None:
         self.mangle(node.attr)
@@ -140,7 +138,6 @@ class Walker(Flow):
     def visit_Yield(self, node: ast.Yield | ast.YieldFrom) -> None:
         self.children(node)
         self.scope.yields.append(node)
-        self.enclosing(self.facts.leaving)
         self.enclosing(self.facts.suspending)
         if self.guarded:
             self.needs_frame("it yields inside `try` or `with`")
@@ -189,7 +186,6 @@ class Walker(Flow):
 
     def visit_Raise(self, node: ast.Raise) -> None:
         self.children(node)
-        self.enclosing(self.facts.leaving)
         self.scope.raises = True
         if not node.exc and not self.handling:
             self.needs_frame("it re-raises its caller's exception")
@@ -345,8 +341,6 @@ class Walker(Flow):
                 variable.pinned = variable.name != parameter.arg
                 self.bound |= variable.bit
             self.block([node.body] if isinstance(node, ast.Lambda) else node.body)
-            if has_docstring(node):
-                del self.scope.strings[0]
 
         return self.inside(node, body)
 

@@ -20,15 +20,13 @@ from rich.text import Text
 from cellopt.analysis.module import Module
 from cellopt.cli import batch, sources
 from cellopt.cli.output import err, out
-from cellopt.cli.readable import readable, text_of
-from cellopt.ir import markers
+from cellopt.ir.readable import readable, text_of
 from cellopt.options import Options
 from cellopt.signatures.stage import resign
 from cellopt.wording import counted
 
 STYLES = {"+": "green", "-": "red", "@": "cyan"}
 ADDRESS = re.compile(r'(<code object \S+) at 0x[0-9a-fA-F]+, file ".*", (line \d+>)')
-LINK = re.compile(re.escape(repr(markers.LINK)[:-1]) + r"(\w+)'")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -92,4 +90,4 @@ def _hunks(before: list[str], after: list[str], function: str, first_line: int) 
 def _listing(code: CodeType) -> list[str]:
     text = io.StringIO()
     dis.dis(code, file=text)
-    return LINK.sub(r"<linked \1>", ADDRESS.sub(r"\1, \2", text.getvalue())).splitlines()
+    return ADDRESS.sub(r"\1, \2", text.getvalue()).splitlines()

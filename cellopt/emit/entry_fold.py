@@ -15,30 +15,35 @@ from bytecode import BinaryOp, Bytecode, CellVar, Compare, Instr, Label
 
 from cellopt.analysis.entry import MOST_ARGUMENTS, Argument, Literal, Pack, Plan, Value, packs
 from cellopt.analysis.scopes import Scope, Variable
-from cellopt.ir import markers
+from cellopt.emit.landing_pads import BUILDERS
+from cellopt.ir.markers import PROBE, Kind, Marker
 from cellopt.limits import Declined
+from cellopt.rewrite.core.bindings import Unit
 
 JUMP_IF = "POP_JUMP_FORWARD_IF_{}" if sys.version_info < (3, 12) else "POP_JUMP_IF_{}"
 TESTS_NEED_BOOLS = sys.version_info >= (3, 13)
-BUILDERS: dict[type, str] = {list: "BUILD_LIST", tuple: "BUILD_TUPLE", dict: "BUILD_MAP"}
+MARKED = (Kind.ENTRY, Kind.RESUME)
 SUBSCRIPT = ("BINARY_OP", getattr(BinaryOp, "SUBSCR", None)) if sys.version_info >= (3, 14) else ("BINARY_SUBSCR",)
 
 
-def fold(
-    code: CodeType, scope: Scope, plans: dict[int | None, Plan], built: dict[int | None, list[Variable]]
-) -> CodeType:
-    body = Bytecode.from_code(code, conserve_exception_block_stackdepth=True)
+def fold(code: CodeType, unit: Unit, markers: dict[str, Marker]) -> CodeType:
+    body, plans = Bytecode.from_code(code, conserve_exception_block_stackdepth=True), unit.plans
+    names = {
+        (marker.kind, marker.data): name
+        for name in code.co_names
+        if (marker := markers.get(name)) and marker.kind in MARKED
+    }
     labels = {plan.resume: Label() for plan in plans.values()}
     for resume, label in labels.items():
-        body[_marked(body, markers.RESUME.format(resume))] = [label]
-    start = _marked(body, markers.ENTRY)
-    body[start] = _Prologue(code, scope, body, body[start.start].location).dispatch(plans, built, labels)
+        body[_marked(body, names.get((Kind.RESUME, resume)))] = [label]
+    start = _marked(body, names.get((Kind.ENTRY, None)))
+    body[start] = _Prologue(code, unit.scope, body, body[start.start].location).dispatch(plans, labels)
     # The library can compute too small a stack. The prologue runs on an empty one, and pushes each value at most once.
     room = MOST_ARGUMENTS + max(len(plan.values) for plan in plans.values()) + 3
     return body.to_code(stacksize=max(code.co_stacksize, room), compute_exception_stack_depths=False)
 
 
-def _marked(body: Bytecode, marker: str) -> slice:
+def _marked(body: Bytecode, marker: str | None) -> slice:
     """The instructions of the statement `None.<marker>`."""
     found = [
         index
@@ -66,17 +71,15 @@ class _Prologue:
         else:
             self.emit(f"{action}_FAST", variable.name)
 
-    def dispatch(
-        self, plans: dict[int | None, Plan], built: dict[int | None, list[Variable]], labels: dict[int, Label]
-    ) -> list[Any]:
+    def dispatch(self, plans: dict[int | None, Plan], labels: dict[int, Label]) -> list[Any]:
         original = Label()
         for name in sorted({name for plan in plans.values() for name in plan.builtins}):
             loads = (step for step in self.body if isinstance(step, Instr) and step.name == "LOAD_GLOBAL")
             written = next(
                 (step.location for step in loads if step.arg in ((False, name), (True, name))), self.location
             )
+            self.emit("LOAD_GLOBAL", (False, PROBE + name))
             self.steps.append(Instr("LOAD_GLOBAL", (False, name), location=written))
-            self.emit("LOAD_CONST", markers.LINK + name)
             self.emit("IS_OP", 0)
             self.emit(JUMP_IF.format("FALSE"), original)
         if any(plan.reads_keywords for plan in plans.values()):
@@ -95,7 +98,7 @@ class _Prologue:
                 self.emit("COMPARE_OP", getattr(Compare, "EQ_CAST") if TESTS_NEED_BOOLS else Compare.EQ)  # noqa: B009
                 self.emit(JUMP_IF.format("FALSE"), other)
                 self.emit("POP_TOP")
-            self.assign(plan, count, built[count])
+            self.assign(plan, count)
             self.emit("JUMP_FORWARD", labels[plan.resume])
             self.steps.append(other)
         if None not in plans:
@@ -103,17 +106,15 @@ class _Prologue:
             self.emit("POP_TOP")
         return [*self.steps, original]
 
-    def assign(self, plan: Plan, count: int | None, built: list[Variable]) -> None:
+    def assign(self, plan: Plan, count: int | None) -> None:
         """Bind the plan's variables. If there is a `count`, `args` is on the stack."""
         takers: dict[int | str, Variable] = {}
         others: dict[Variable, Value] = {}
         for variable, value in plan.values.items():
             if isinstance(value, Argument) and value.key not in takers:
                 takers[value.key] = variable
-            elif not isinstance(value, Pack) or variable in built:
+            elif not (isinstance(value, Pack) and value.original):  # a traceback shows even a pack that is not used
                 others[variable] = value
-            elif variable is self.args and not value.original:
-                others[variable] = Literal(())  # it held nothing more, so the tuple must not keep the arguments alive
         if count is not None:
             self.emit("UNPACK_SEQUENCE", count)
             for index in range(count):

@@ -1,37 +1,46 @@
-"""Gives compiled code its written names and positions, and the table that its handlers read."""
+"""Finishes a compiled function and the code inside it: written names and positions, then the verifier."""
 
 import inspect
-import marshal
-import re
-from itertools import groupby
 from types import CodeType
 from typing import Any
 
 from cellopt.analysis.module import SHARED_KINDS, constant_key, shared_constants
-from cellopt.emit.assembler import NOP, Assembly, Position, line_table
-from cellopt.ir import markers
-from cellopt.rewrite.core.job import Frame, Job, Unit
+from cellopt.emit.assembler import assemble, written_locations
+from cellopt.emit.listing import Listing
+from cellopt.emit.slots import SUFFIX
+from cellopt.emit.verify import faults
+from cellopt.ir.markers import LOOKUP, PROBE, Marker
+from cellopt.rewrite.core.bindings import ExpectedCode, Unit
+from cellopt.rewrite.core.job import Job
 
-SUFFIX = re.compile(r"\.\d+")
+
+class UnsafeCode(Exception):
+    """The verifier has refused what a pass made, so the function stays plain."""
 
 
 class Finisher:
-    def __init__(self, job: Job, plain: CodeType) -> None:
-        self.job = job
-        self.plain = plain
+    def __init__(self, job: Job, plain: CodeType, markers: dict[str, Marker]) -> None:
+        self.job, self.plain, self.markers = job, plain, markers
         # Equal constants of a module are one object, and stay so.
         self.constants = job.module.constants if job.inlines_module_function else shared_constants(plain)
+        self.finished: dict[object, CodeType] = {}  # by unit, or by name and line for a `def` that stays as written
 
     def root(self, code: CodeType) -> CodeType:
         return self.finish(code, self.job.root, self.plain.co_qualname).replace(co_flags=self.plain.co_flags)
 
     def nested(self, code: CodeType, compiled: str, written: str) -> CodeType:
         """The code around it has the qualified name `written`, but was compiled under another."""
-        unit = None if code.co_name == "__annotate__" else self.job.tags[code.co_firstlineno // self.job.stride].made
+        unit = self.job.tags[code.co_firstlineno // self.job.stride].made
         qualname = SUFFIX.sub("", code.co_qualname)
-        if code.co_qualname.startswith(compiled + "."):
+        if unit and code.co_name != "__annotate__":
+            self.finished[unit] = self.finish(code, unit, unit.scope.qualname)
+            return self.finished[unit]
+        if unit and "<locals>" in unit.scope.qualname:  # its function may have moved out of an inlined one
+            qualname = unit.scope.qualname.rpartition("<locals>")[0] + "<locals>" + qualname.rpartition("<locals>")[2]
+        elif code.co_qualname.startswith(compiled + "."):
             qualname = written + SUFFIX.sub("", code.co_qualname.removeprefix(compiled))
-        return self.finish(code, unit, unit.scope.qualname if unit else qualname)
+        finished = self.finished[code.co_name, code.co_firstlineno] = self.finish(code, None, qualname)
+        return finished
 
     def finish(self, code: CodeType, unit: Unit | None, qualname: str) -> CodeType:
         if unit:
@@ -39,100 +48,55 @@ class Finisher:
         if unit and unit.plans:
             from cellopt.emit.entry_fold import fold
 
-            code = fold(code, unit.scope, unit.plans, unit.built)
+            code = fold(code, unit, self.markers)
         first_line = unit.scope.line if unit else code.co_firstlineno % self.job.stride
-        fields: dict[str, Any] = {"co_varnames": code.co_varnames, "co_cellvars": code.co_cellvars}
-        tags = {line // self.job.stride for _, _, line in code.co_lines() if line}
-        table = b""
-        if len(tags) > 1 or first_line != code.co_firstlineno % self.job.stride or _has_markers(code):
-            table = self.reassemble(code, unit, first_line, fields)
-        names = _visible_names(code, unit, fields["co_varnames"] + fields["co_cellvars"])
-        for field in ("co_varnames", "co_cellvars"):
-            fields[field] = tuple(names[name] for name in fields[field])
-        return code.replace(
+        fields: dict[str, Any] = {"co_freevars": tuple(SUFFIX.sub("", name) for name in code.co_freevars)}
+        if is_edited := _needs_assembling(code, unit):
+            fields = assemble(Listing(code, self.job, unit), self.markers, first_line)
+        elif self._has_moved(code, first_line):  # other libraries may read the instructions, so they stay as they are
+            fields["co_linetable"] = written_locations(code, self.job, first_line)
+        constants = [
+            self.nested(value, code.co_qualname, qualname) if type(value) is CodeType else self.constant(value)
+            for value in code.co_consts
+        ]
+        for value in fields.pop("co_consts", ())[len(constants) :]:
+            constants.append(self.finished.get(value.of, value) if type(value) is ExpectedCode else value)
+        finished = code.replace(
             co_name=unit.scope.name if unit else code.co_name,
             co_qualname=qualname,
             co_filename=self.plain.co_filename,
             co_firstlineno=first_line,
-            co_nlocals=len(fields["co_varnames"]),
-            co_freevars=tuple(SUFFIX.sub("", name) for name in code.co_freevars),
-            co_consts=tuple(
-                self.nested(value, code.co_qualname, qualname)
-                if type(value) is CodeType
-                else self.constant(value, table)
-                for value in fields.pop("co_consts", code.co_consts)
-            ),
+            co_consts=tuple(constants),
             **fields,
         )
+        if is_edited and (found := faults(finished)):
+            raise UnsafeCode(f"{qualname}: {'; '.join(found)}")
+        return finished
 
-    def constant(self, value: Any, table: bytes) -> Any:
-        if type(value) is str and value == markers.TABLE:
-            return table
+    def _has_moved(self, code: CodeType, first_line: int) -> bool:
+        stride = self.job.stride
+        tags = {line // stride for _, _, line in code.co_lines() if line}
+        return first_line != code.co_firstlineno % stride or len(tags | {code.co_firstlineno // stride}) > 1
+
+    def constant(self, value: Any) -> Any:
         return self.constants.get(constant_key(value), value) if type(value) in SHARED_KINDS else value
 
-    def reassemble(self, code: CodeType, unit: Unit | None, first_line: int, fields: dict[str, Any]) -> bytes:
-        assembly = Assembly(code)
-        fields["co_varnames"], fields["co_cellvars"] = assembly.defer_cells(unit.deferred_cells if unit else set())
-        assembly.replace_markers()
-        if _has_markers(code):
-            assembly.delete_nops()
-        units, positions, fields["co_exceptiontable"] = assembly.close_gaps()
-        # A traceback entry takes its columns from an instruction, so each inlined call leaves one, after the end.
-        frames = unit.frames if unit else []
-        calls = {frame: 2 * (len(positions) + index) for index, frame in enumerate(frames)}
-        positions += [frame.position for frame in frames]
-        runs, spans, offset, inlined_units = [], [(0, 0)], 0, 0
-        for tagged, run in groupby(positions):
-            position, frame = self.decode(tagged, unit)
-            runs.append((position, len(list(run))))
-            if position[0] is not None and (tag := frame.tag if frame else 0) != spans[-1][1]:
-                spans.append((offset, tag))
-            if spans[-1][1]:
-                inlined_units |= (1 << runs[-1][1]) - 1 << offset // 2
-            offset += 2 * runs[-1][1]
-        fields["co_code"] = units + bytes([NOP, 0]) * len(frames)
-        fields["co_linetable"] = line_table(first_line, runs)
-        fields["co_stacksize"], fields["co_consts"] = assembly.stack_size, assembly.constants
-        inlined = {}
-        for frame, call in calls.items():
-            scope, caller = frame.scope, self.decode(frame.position, unit)[1]
-            kind = "generator" if scope.is_generator else "coroutine" if scope.is_async else ""
-            inlined[frame.tag] = caller.tag if caller else 0, call, (scope.name, scope.qualname, scope.line), kind
-        return marshal.dumps((tuple(spans[1:]), inlined), 4) + inlined_units.to_bytes(offset // 16 + 1)
 
-    def decode(self, position: Position, unit: Unit | None) -> tuple[Position, Frame | None]:
-        line, end_line, column, end_column = position
-        if not line:
-            return position, None
-        stride = self.job.stride
-        frame = self.job.tags[line // stride].frame
-        written = line % stride, max((end_line or line) % stride, line % stride), column, end_column
-        return written, frame if frame and frame.unit is unit else None
+def _needs_assembling(code: CodeType, unit: Unit | None) -> bool:
+    if unit and (unit.temporaries or unit.frames or unit.replaced_variables()):
+        return True
+    return any(name.startswith(("<", LOOKUP, PROBE)) for name in code.co_names)
 
 
 def _check(code: CodeType, unit: Unit) -> None:
     """The compiler infers these from the tree, so a pass that moves code could change them without a sign."""
     written = {name for scope in unit.scope.sharing_its_frame() for name in scope.variables}
-    written.update(unit.globals, code.co_freevars)  # `:=` in a comprehension can give these a slot that is never used
-    if strays := {name for name in code.co_varnames + code.co_cellvars if "." not in name} - written:
+    written.update(
+        unit.globals, code.co_freevars, [".0"]
+    )  # `:=` in a comprehension can give these a slot that is never used
+    if strays := {*code.co_varnames, *code.co_cellvars} - written - unit.temporaries.keys() - {".0"}:
         raise AssertionError(f"`{min(strays)}` has become a local variable of `{unit.scope.name}`")
+    if strays := {name for name in code.co_names if SUFFIX.search(name)}:
+        raise AssertionError(f"the temporary `{min(strays)}` has become a global in `{unit.scope.name}`")
     if bool(code.co_flags & (inspect.CO_GENERATOR | inspect.CO_ASYNC_GENERATOR)) != unit.scope.is_generator:
         raise AssertionError(f"`{unit.scope.name}` has become another kind of function")
-
-
-def _has_markers(code: CodeType) -> bool:
-    return "<" in "".join(code.co_names) or any(
-        type(value) is str and value == markers.TABLE for value in code.co_consts
-    )
-
-
-def _visible_names(code: CodeType, unit: Unit | None, variables: tuple[str, ...]) -> dict[str, str]:
-    """A parameter in place of a cell is named as written. A temporary gets a name that no lookup or hint will find."""
-    names = {name: name for name in variables}
-    captured = {variable.name for variable in unit.scope.free} if unit else set()
-    for index, name in enumerate(list(names)):
-        written = SUFFIX.sub("", name)
-        if written and written != name:
-            is_captured = index < code.co_argcount and written in captured and written not in names.values()
-            names[name] = written if is_captured else f"<{index}>"
-    return names

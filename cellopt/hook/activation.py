@@ -5,6 +5,7 @@ import sys
 from cellopt.hook import PYTHON, SUPPORTED, finder, is_switched_off, places, project, targets, waiting_debuggers, warn
 from cellopt.hook.settings import Settings
 from cellopt.hook.unpatched import BUILTINS
+from cellopt.runtime import switch_on
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ def prepare() -> bool:
         return False
     if targets.is_debugger(targets.of_this_process()):
         waiting_debuggers.append("pdb")
+    switch_on()
     return True
 
 

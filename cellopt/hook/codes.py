@@ -49,8 +49,6 @@ def with_sets_of(fresh: "CodeType", cached: "Any") -> "Any":
     rebuilt: dict[int, CodeType] = {}  # a guard compares code by identity, so what was shared must stay shared
 
     def visit(value: "Any") -> "Any":
-        if type(value) is list:
-            return [visit(part) for part in value]
         if type(value) is Code:
             if id(value) not in rebuilt:
                 rebuilt[id(value)] = value.replace(co_consts=tuple(map(visit, value.co_consts)))

@@ -10,7 +10,6 @@ from cellopt.hook.cache import Entry, read_file
 from cellopt.hook.isolation import Unavailable, exclusively, raise_if_interruption
 from cellopt.hook.unpatched import BUILTINS, os
 from cellopt.options import Variant
-from cellopt.runtime.link import link
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -179,7 +178,6 @@ def _load(
         from cellopt.hook.codes import with_sets_of
 
         code = with_sets_of(compile_plain(), code)
-    code = link(code)
     _imp._fix_co_filename(code, path)  # type: ignore[attr-defined]
     rewritten[path], outcomes[path] = counts, (name, outcome)
     if counts and origin:

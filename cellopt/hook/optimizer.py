@@ -20,7 +20,7 @@ class Outcome(NamedTuple):
 def optimize(source: bytes | str, plain: CodeType, options: Options) -> Outcome:
     result = pipeline.optimize(decode(source), plain, options, sys.flags.optimize)
     return Outcome(
-        result.blueprint,
+        result.code,
         dict(Counter(decision.rewrite for decision in result.decisions if decision.applied)),
         [(failure.function, failure.line, failure.error) for failure in result.failures],
         any(decision.reason == pipeline.OUT_OF_STACK for decision in result.decisions),

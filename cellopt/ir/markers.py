@@ -1,29 +1,59 @@
-"""What a tree cannot say, written as attributes with impossible names. `emit.assembler` replaces each of them."""
+"""What a syntax tree cannot say, written as nodes that compile to instructions which `emit.markers` replaces."""
 
-OPAQUE = "<opaque>"  # `value.<opaque>` is `value`, but the compiler may not fold it or jump through it
-ITER = "<iter>"  # `for ... in items.<iter>`: a failure of `iter` has this position
-ITER_NOW = "<iter now>"  # `items.<iter now>` is `iter(items)`, where an iterator takes one slot
-OPENED = "<opened>"  # `for ... in iterator.<opened>`: no `iter`
-EARLY = "<early>"  # `for ... in items.<early>` starts a generator function, and `iter` runs when that is called
-NEXT = "<next>"  # a failure of `next` has this position
-CELL = "<cell>"  # `name = value.<cell>` makes the variable's cell here, not at the start of the function
-RAW = "<raw>"  # `name = None.<raw>` lets go of the cell itself
-UNSET = "<unset>"  # `name = None.<unset>` leaves the variable unbound, whether or not it was bound or a cell
-APPEND, ADD, PUT = "<append>", "<add>", "<put>"  # `[collection, value].<append>`, `[mapping, key, value].<put>`
-TUPLE = "<tuple>"  # `items.<tuple>` makes a tuple of a list
-SET = "<set>"  # `[].<set>` is an empty set
-MOVE = "<move"  # `temp.<move temp>` also empties the variable
-FORWARD = "<forward>"  # `f(**kwargs.<forward>)` does not copy the dict
+import ast
+from enum import Enum
+from typing import Any
 
-# A collection stays on the stack from HOLD to TAKE. No exception handler may start between them.
-HOLD = "<hold>"  # `[].<hold>`
-PUSH = "<push"  # `[value].<push <append> 2>`, where the collection is second from the top
-TAKE = "<take>"  # `name = None.<take>`
+RUNTIME = "__cellopt__"  # the one name that cellopt adds to `builtins`
+LOOKUP, PROBE = f"{RUNTIME}.!", f"{RUNTIME}.?"  # how a `RuntimeName` starts; a class mangles no name with a dot
 
-# `fold.entry` replaces these.
-ENTRY = "<entry>"
-RESUME = "<resume {}>"
 
-# String constants that stand for other objects until the code is linked.
-LINK = "\0cellopt:"
-TABLE = "\0cellopt table"
+class Kind(Enum):
+    """Each value shows how the marker is used. `data` is what the marker carries besides its operand."""
+
+    OPAQUE = "`value.<opaque>` is `value`, but the compiler may not fold it or jump through it"
+    THEN_RELEASE = "`value.<then_release>` is `value`; once that is computed, the temporaries in `data` are unbound"
+    CODE = "`None.<code>` is the finished code object of `data`, a definition or a unit"
+    FORWARD = "`f(**kwargs.<forward>)` does not copy the dict"
+
+    ITER = "`for ... in items.<iter>`: a failure of `iter` has this position"
+    NEXT = "`for ... in items.<next>`: a failure of `next` has this position"
+    ITER_NOW = "`items.<iter_now>` is `iter(items)`, where an iterator takes one place on the stack"
+    OPENED = "`for ... in iterator.<opened>` does not call `iter`"
+    EARLY = "`for ... in items.<early>` starts a generator function, and `iter` runs when that is called"
+
+    CELL = "`name = value.<cell>` makes the variable's cell here, not at the start of the function"
+    EMPTY_CELL = "`name = None.<empty_cell>` does the same, and leaves the variable unbound"
+
+    STORE_ITEM = "`[mapping, key, value].<store_item>` is `mapping[key] = value`, evaluated in the order shown"
+    TUPLE = "`items.<tuple>` makes a tuple of a list"
+    SET = "`[].<set>` is an empty set"
+
+    # No exception handler may start between HOLD and TAKE, since the compiler does not count what is held.
+    # PUSH takes no lock, which is safe because no other code can reach the stack.
+    HOLD = "`[].<hold>` leaves the collection on the stack"
+    PUSH = "`[value].<push>` adds to it; `data` is its type, and how far down it is"
+    TAKE = "`name = None.<take>` takes it off"
+
+    RELEASE = "`None.<release>` unbinds the temporaries in `data`"
+    REGION = "`None.<region>`: an error in the region `data` goes to the same handler as one here would"
+    ENTRY = "`None.<entry>`: the folded entry goes here"
+    RESUME = "`None.<resume>`: folded calls go on here, at the statement whose index is `data`"
+
+
+class Marker(ast.Attribute):
+    """Compiles to a load of an attribute that no source can name. `ir.check` chooses that name."""
+
+    kind: Kind
+    data: Any
+
+
+class RuntimeName(ast.Name):
+    """An attribute of `builtins.__cellopt__`: an unpatched builtin, or a helper.
+
+    Shipped code runs where that object is missing. So a guard starts with a *probe*, which then makes it fail, and
+    the other lookups come only after a probe has succeeded.
+    """
+
+    attribute: str
+    is_probe: bool

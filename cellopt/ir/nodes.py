@@ -1,16 +1,25 @@
 """Builds syntax trees. Also some statements that exist only until a function's body is finished."""
 
 import ast
-from typing import Any
+from typing import Any, TypedDict
 
-from cellopt.ir import markers
+from cellopt import limits
+from cellopt.ir.markers import LOOKUP, PROBE, Kind, Marker, RuntimeName
 
-Place = dict[str, Any]  # the four position attributes of a node
 LOAD, STORE = ast.Load(), ast.Store()
 
 
+class Place(TypedDict):
+    """The position attributes of a node."""
+
+    lineno: int
+    col_offset: int
+    end_lineno: int
+    end_col_offset: int
+
+
 class Label:
-    """The end of a `Labelled`."""
+    """The end of a `Labelled` statement."""
 
 
 class Labelled(ast.stmt):
@@ -35,14 +44,31 @@ class Unobservable(ast.stmt):
 
 
 class Release(ast.stmt):
-    """Lets go of temporaries. Which of them ever hold something is known only at the end."""
+    """Unbinds temporaries. Which of them ever hold something is known only at the end."""
 
-    def __init__(self, temps: list[Any], at: Place, is_protected: bool) -> None:
-        self.temps, self.at, self.is_protected = temps, at, is_protected
+    def __init__(self, temps: list[Any], at: Place) -> None:
+        self.temps, self.at = temps, at
 
 
 def place_of(node: Any) -> Place:
-    return {field: getattr(node, field) for field in ("lineno", "col_offset", "end_lineno", "end_col_offset")}
+    return {
+        "lineno": node.lineno,
+        "col_offset": node.col_offset,
+        "end_lineno": node.end_lineno,
+        "end_col_offset": node.end_col_offset,
+    }
+
+
+def on_one_line(at: Place) -> Place:
+    """`at`, with its further lines counted as columns, which `emit.listing` turns back into lines.
+
+    The compiler moves an attribute that spans lines to the last of them. For one that we made up, such as the `sort`
+    in the model of `sorted(...)`, that would blame the closing bracket.
+    """
+    lines = at["end_lineno"] - at["lineno"]
+    if not lines:
+        return at
+    return at | {"end_lineno": at["lineno"], "end_col_offset": at["end_col_offset"] + lines * limits.LINE_COLUMNS}
 
 
 def name(identifier: str, at: Place) -> ast.Name:
@@ -58,26 +84,36 @@ def abandoned(at: Place) -> ast.Constant:
     return constant(None, at)
 
 
-def link(target: str | int, at: Place) -> ast.Constant:
-    """A builtin or a helper, by name, or a site, by number. No program can patch it."""
-    return ast.Constant(f"{markers.LINK}{target}", **at)
+def runtime(attribute: str, at: Place, is_probe: bool = False) -> RuntimeName:
+    """A probe must be the first thing evaluated in an `is` test that a branch depends on."""
+    node = RuntimeName((PROBE if is_probe else LOOKUP) + attribute, LOAD, **at)
+    node.attribute, node.is_probe = attribute, is_probe
+    return node
 
 
 def attribute(value: ast.expr, attr: str, at: Place) -> ast.Attribute:
-    if attr[0] == "<" and isinstance(value, ast.Call) and getattr(value.func, "id", "") == "super":
+    return ast.Attribute(value, attr, LOAD, **on_one_line(at))
+
+
+def marker(value: ast.expr | None, kind: Kind, at: Place, data: Any = None) -> Marker:
+    value = value or constant(None, at)
+    if isinstance(value, ast.Call) and getattr(value.func, "id", "") == "super":
         value = ast.IfExp(constant(True, at), value, constant(None, at), **at)  # or it becomes LOAD_SUPER_ATTR
-    return ast.Attribute(value, attr, LOAD, **at)
+    node = Marker(value, "", LOAD, **on_one_line(at))
+    node.kind, node.data = kind, data
+    return node
 
 
-def marked(value: ast.expr, marker: str, at: Place) -> ast.Attribute:
-    """A marker whose position matters. The compiler changes one that spans lines, so then the name carries it."""
-    if at["lineno"] != at["end_lineno"]:
-        marker += "@{lineno},{end_lineno},{col_offset},{end_col_offset}".format(**at)
-    return attribute(value, marker, at)
+def marker_statement(kind: Kind, at: Place, data: Any = None) -> ast.stmt:
+    return ast.Expr(marker(None, kind, at, data), **at)
+
+
+def marker_kind(node: ast.AST | None) -> Kind | None:
+    return node.kind if type(node) is Marker else None
 
 
 def call(function: ast.expr | str, arguments: list[ast.expr], at: Place) -> ast.Call:
-    return ast.Call(link(function, at) if isinstance(function, str) else function, arguments, [], **at)
+    return ast.Call(runtime(function, at) if isinstance(function, str) else function, arguments, [], **at)
 
 
 def same(left: ast.expr, right: ast.expr, at: Place) -> ast.Compare:
@@ -104,14 +140,10 @@ def when(test: ast.expr, body: list[ast.stmt], orelse: list[ast.stmt], at: Place
     return ast.If(test, body, orelse, **at)
 
 
-def mark(marker: str, at: Place) -> ast.stmt:
-    return ast.Expr(attribute(constant(None, at), marker, at), **at)
-
-
-def rebuilt(node: Any, at: Place, **fields: Any) -> Any:
-    """A copy of `node` with some fields replaced."""
+def rebuilt(node: Any, at: Place | None, **fields: Any) -> Any:
+    """A copy of `node` with some fields replaced, and moved to `at` if that is given."""
     copy = ast.AST.__new__(type(node))
     copy.__dict__.update(node.__dict__, **fields)
-    if "lineno" in node.__dict__:
+    if at and "lineno" in node.__dict__:
         copy.__dict__.update(at)
     return copy

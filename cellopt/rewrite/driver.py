@@ -3,20 +3,23 @@
 import ast
 
 from cellopt import limits
+from cellopt.analysis.exposure import Exposure
 from cellopt.analysis.module import Definition
 from cellopt.analysis.scopes import Function, Scope, parameters
 from cellopt.ir import nodes
 from cellopt.rewrite.closures import units
+from cellopt.rewrite.core.bindings import Activation, Local, Unit
+from cellopt.rewrite.core.constraints import Constraints
 from cellopt.rewrite.core.cursor import Cursor
-from cellopt.rewrite.core.job import Activation, Constraints, Job, Local, Shared, Unit
+from cellopt.rewrite.core.job import Job, Shared
 
 
-def rewrite(shared: Shared, function: Definition) -> tuple[Job, ast.stmt]:
-    constraints, scope = Constraints(), function.scope
+def rewrite(shared: Shared, function: Definition, exposure: Exposure, constraints: Constraints) -> tuple[Job, ast.stmt]:
+    scope = function.scope
     functions = sum(isinstance(inner.node, ast.stmt) for inner in scope.descendants())
     for attempt in range(2 * limits.ROUNDS):
-        constraints.may_replace_variables = attempt < limits.ROUNDS and functions <= limits.LOCAL_FUNCTIONS
-        job = Job(shared, function, scope, constraints)
+        constraints.may_replace_variables &= attempt < limits.ROUNDS and functions <= limits.LOCAL_FUNCTIONS
+        job = Job(shared, function, exposure, constraints)
         tree = _attempt(job, scope)
         if not job.needs_retry:
             return job, tree

@@ -1,9 +1,10 @@
-"""Every pass, in the order in which each kind of node is offered to them. What none takes is lowered as written."""
+"""Every pass, with its rules. A node is offered to the passes in this order; what none takes is lowered as written."""
 
 import ast
+from functools import cache
 
-from cellopt.rewrite.closures import local_functions, making, sort_keys
-from cellopt.rewrite.core.job import Rules
+from cellopt.rewrite.closures import local_functions, making, real_functions, sort_keys
+from cellopt.rewrite.core.rules import Rules, joined
 from cellopt.rewrite.fuse import (
     adapters,
     application,
@@ -12,7 +13,6 @@ from cellopt.rewrite.fuse import (
     generators,
     lift_generator,
     loops,
-    reduce,
     stream_variables,
     sums,
     unpacking,
@@ -21,47 +21,71 @@ from cellopt.rewrite.inline import call_sites
 from cellopt.rewrite.lower import calls, conditions
 from cellopt.rewrite.packs import forwarding, slots
 
-DEFINITIONS = [local_functions.define, slots.fill, stream_variables.define]
+DEFS = (ast.FunctionDef, ast.AsyncFunctionDef)
+ASSIGNMENTS = (ast.Assign, ast.AnnAssign)
+COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp)
 
-RULES = Rules(
-    variables=[local_functions.local_function, slots.box, stream_variables.stream_variable],
-    streams={
-        ast.GeneratorExp: [generators.generator_expression],
-        ast.Call: [adapters.adapter, generators.generator_call],
-        ast.Name: [stream_variables.use],
-    },
+# `fuse` and `inline` both make streams, and `inline` also gives consumers their callbacks.
+CONSUMERS = Rules(
+    variables=[stream_variables.stream_variable],
     expressions={
-        ast.Call: [
-            application.intrinsic,
-            sums.call,
-            consumers.builtin,
-            consumers.method,
-            reduce.call,
-            lift_generator.call,
-            sort_keys.sort,
-            call_sites.call,
-            forwarding.call,
-            calls.written_call,
-        ],
-        ast.Await: [call_sites.awaited],
-        ast.Compare: [consumers.membership, conditions.comparison],
-        ast.BoolOp: [conditions.boolean],
-        ast.IfExp: [conditions.conditional],
+        ast.Call: [application.intrinsic, sums.call, consumers.known_consumer, consumers.method],
+        ast.Compare: [consumers.membership],
         ast.Starred: [unpacking.starred],
-        ast.List: [unpacking.list_display],
-        ast.Subscript: [slots.subscript],
-        ast.Lambda: [making.lambda_expression],
-        ast.GeneratorExp: [making.comprehension],
-        **dict.fromkeys(
-            (ast.ListComp, ast.SetComp, ast.DictComp), [comprehensions.comprehension, making.comprehension]
-        ),
     },
     statements={
-        ast.FunctionDef: [local_functions.define, making.define],
-        ast.AsyncFunctionDef: [local_functions.define, making.define],
-        ast.Assign: [*DEFINITIONS, unpacking.unpacked],
-        ast.AnnAssign: DEFINITIONS,
+        **dict.fromkeys(ASSIGNMENTS, [stream_variables.define]),
         ast.For: [application.loop, loops.for_statement],
-        ast.Expr: [generators.yielded],
+        ast.Expr: [generators.yielded, application.intrinsic_statement],
     },
+    streams={ast.Call: [adapters.adapter], ast.Name: [stream_variables.use]},
 )
+# Takes every local function whose uses are all known. `inline`, `lift`, `sink` and `dead` then settle each use.
+LOCAL_FUNCTIONS = Rules(
+    variables=[local_functions.local_function],
+    statements=dict.fromkeys(DEFS + ASSIGNMENTS, [local_functions.define]),
+)
+
+# A pass without rules has no node of its own. The function named beside it asks `Job.enabled`.
+PASSES = {
+    "fuse": Rules(
+        expressions=dict.fromkeys(COMPREHENSIONS, [comprehensions.comprehension]),
+        streams={ast.GeneratorExp: [generators.generator_expression]},
+    ),
+    "lift": Rules(expressions={ast.Call: [lift_generator.call]}),  # also `closures.lift.why_not`
+    "defaults": Rules(expressions={ast.Call: [sort_keys.sort]}),  # also `closures.escaping.add_default`
+    "inline": Rules(
+        expressions={ast.Call: [call_sites.call], ast.Await: [call_sites.awaited]},
+        statements=dict.fromkeys((*DEFS, ast.Assign), [real_functions.define]),
+        streams={ast.Call: [generators.generator_call]},
+    ),
+    "slots": Rules(
+        variables=[slots.box],
+        expressions={ast.Call: [call_sites.call], ast.Subscript: [slots.subscript]},
+        statements=dict.fromkeys(ASSIGNMENTS, [slots.fill]),
+    ),
+    "entry": Rules(expressions={ast.Call: [forwarding.call]}),  # also `packs.prologue.emit_entry`
+    "sink": Rules(),  # `closures.sink.LocalFunction.read`
+    "dead": Rules(),  # `closures.local_functions.define`
+    "constants": Rules(),  # `closures.constants.constant_for`
+    "signatures": Rules(),  # `pipeline.optimize`, before all others
+}
+
+AS_WRITTEN = Rules(
+    expressions={ast.Call: [call_sites.lifted_or_real]},
+    as_written={
+        ast.Call: calls.written_call,
+        ast.Compare: conditions.comparison,
+        ast.BoolOp: conditions.boolean,
+        ast.IfExp: conditions.conditional,
+        ast.Lambda: making.lambda_expression,
+        **dict.fromkeys((ast.GeneratorExp, *COMPREHENSIONS), making.comprehension),
+    },
+    statements=dict.fromkeys(DEFS, [making.define]),
+)
+
+
+@cache
+def rules_without(disabled: frozenset[str]) -> Rules:
+    enabled = [rules for name, rules in PASSES.items() if name not in disabled]
+    return joined([LOCAL_FUNCTIONS, CONSUMERS, *enabled, AS_WRITTEN])

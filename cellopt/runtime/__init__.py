@@ -1,1 +1,38 @@
-"""What optimized code needs when it is loaded and while it runs."""
+"""What optimized code needs while it runs: the attributes of one object, `builtins.__cellopt__`."""
+
+import _functools  # type: ignore[import-not-found]  # noqa: F401
+import builtins
+
+from cellopt.runtime import helpers, unwinding
+from cellopt.runtime.known import ROWS
+from cellopt.runtime.originals import original
+
+# Besides the known callables: what guards compare types with, and what models call.
+OTHERS = {"builtins": "StopIteration TypeError globals int iter len str type", "itertools": "chain islice"}
+NAMES = {
+    **{known.name: original(known.name, known.defined_in) for known in ROWS},
+    **{name: original(name, module) for module, names in OTHERS.items() for name in names.split()},
+    **helpers.HELPERS,
+    "unwind": unwinding.unwind,
+    "is_on": True,
+}
+
+
+class Runtime:
+    """Has slots and no `__getattr__`, so that the interpreter specialises each lookup."""
+
+    __slots__ = (*NAMES,)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """dill pickles the builtins that a function names. A worker without cellopt gets None, and guards fail."""
+        return original("eval"), ("getattr(__import__('builtins'), '__cellopt__', None)", {})
+
+
+_runtime = Runtime()
+for _name in NAMES:
+    Runtime.__dict__[_name].__set__(_runtime, NAMES[_name])
+
+
+def switch_on() -> None:
+    """Until this is called, optimized code takes its fallbacks."""
+    builtins.__cellopt__ = _runtime  # type: ignore[attr-defined]

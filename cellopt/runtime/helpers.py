@@ -1,45 +1,22 @@
-"""Small objects that optimized code holds as constants."""
+"""Small objects that optimized code finds in the runtime."""
 
+import itertools  # noqa: F401
 from _weakref import ref
-from itertools import chain, islice
-from sys import hexversion
+from sys import _getframe, hexversion
 
-from cellopt.runtime.originals import TYPE, by_value, original
+from cellopt.runtime.originals import TYPE, original
+from cellopt.runtime.unwinding import Cell
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-
-@by_value
-class Site:
-    """What a guard expects. A copy in another process expects nothing, so there the plain path runs."""
-
-    __slots__ = ("expected", "shared", "value")
-
-    def __init__(self) -> None:
-        self.expected: Any = self.__class__
-        self.value: Any = None
-        self.shared: Any = None.__class__  # called, it gives None, like a dead reference
-
-    def __reduce__(self) -> "Any":
-        return self.__class__, ()
-
-    def table(self) -> "dict[Any, Any]":
-        if self.value is None:
-            self.value = {}
-        return self.value
-
-    def share(self, function: "Any") -> None:
-        """The collector cannot see into code, so a strong reference would keep the function's globals for ever."""
-        if self.shared() is None:
-            self.shared = ref(function)
-            until_next_collection: list[Any] = [function]
-            until_next_collection.append(until_next_collection)
+SUM_SITES = 4096  # sites that share a number share a hint, which costs speed and nothing else
+# For each site, `sum` until its loop has had to hand over to `sum`. After that None, so that the site's guard fails.
+short_sums = [original("sum")] * SUM_SITES
 
 
-@by_value
 class Opened:
     """Hands over an iterator without calling its `__iter__` again."""
 
@@ -52,21 +29,45 @@ class Opened:
         return self.iterator
 
 
-@by_value
-def cut(items: "list[Any]", before: int, after: int) -> "tuple[Any, ...]":
-    """What `a, *b, c = items` assigns, with `items` itself cut down to `b`."""
-    end = items.__len__() - after
-    first, last = items[:before], items[end:]
-    del items[end:], items[:before]
-    return *first, items, *last
+def resumed(iterator: "Iterator[Any]", values: "list[Any]") -> "Iterator[Any]":
+    """`iterator`, which also keeps `values` alive until it has got its first item. No Python code runs meanwhile."""
+    holder = [values].__iter__()
+    holder.__next__()  # the next call finds the end of the list, lets go of it, and so returns its default
+    rest = ISLICE(iterator, None)
+    return CHAIN(MAP(NEXT, [holder], ISLICE(rest, 1)), rest)
 
 
-@by_value
+def remade(recipe: "Any", namespace: "Any" = None) -> "Iterator[Any]":
+    """The `map` or `filter` that a variable would hold, for the frame of a traceback.
+
+    `recipe` is the builtin's name, the lambda's code, the iterator or the recipe of that, and the captured values.
+    """
+    name, code, items, *values = recipe
+    namespace = namespace or _getframe(1).f_globals
+    function = Function(code, namespace, None, None, (*MAP(Cell, values),) or None)
+    return original(name)(function, remade(items, namespace) if TYPE(items) is TYPE(recipe) else Opened(items))
+
+
 def missing() -> None:
     """Stands for an argument that was not given."""
 
 
-@by_value
+_shared: "dict[str, Any]" = {}
+
+
+def shared(site: str, code: "Any", namespace: "Any") -> "Any":
+    """The one function that a `def` which captures nothing has made for these globals, or None."""
+    function = _shared[site]() if site in _shared else None
+    return function if function and function.__code__ is code and function.__globals__ is namespace else None
+
+
+def share(site: str, function: "Any") -> None:
+    """A strong reference would keep the function's globals for ever, so a cycle holds it until the next collection."""
+    _shared[site] = ref(function)
+    cycle: list[Any] = [function]
+    cycle.append(cycle)
+
+
 def arity(target: "Any", leading: int, reserved: "tuple[str, ...]") -> int:
     """How many arguments a wrapper must pass on to `target` after its own `leading` ones; -1 if that varies."""
     if TYPE(target) is not Function or target.__defaults__:
@@ -77,11 +78,10 @@ def arity(target: "Any", leading: int, reserved: "tuple[str, ...]") -> int:
     return code.co_argcount - leading
 
 
-@by_value
 def _made_afresh(code: "Any", model: "Any") -> "Any":
     """A function with the cells of `model`. From 3.13, calls are specialised only to what a `def` or `lambda` made."""
     cells = model.__closure__ or ()
-    makers, count = MAKERS.table(), cells.__len__()
+    makers, count = _makers, cells.__len__()
     if count not in makers:
         names = "".join([f"cell{index:03}," for index in RANGE(count)])
         found = COMPILE(f"lambda {names}: lambda: lambda: ({names})", "<cellopt>", "eval")
@@ -92,7 +92,6 @@ def _made_afresh(code: "Any", model: "Any") -> "Any":
     return Function(makers[count].replace(co_consts=(*constants,)), model.__globals__, None, None, cells or None)()
 
 
-@by_value
 def named_like(target: "Any", leading: int, own: int) -> "Any":
     """A decorator that names the parameters after a wrapper's `own`, so that it takes the keywords of `target`."""
 
@@ -107,9 +106,18 @@ def named_like(target: "Any", leading: int, own: int) -> "Any":
     return rename
 
 
-MAKERS = Site()
-Function, Method, RANGE, COMPILE = TYPE(missing), TYPE(MAKERS.table), original("range"), original("compile")
+_makers: "dict[int, Any]" = {}
+Function, RANGE, COMPILE = TYPE(missing), original("range"), original("compile")
+MAP, NEXT, CHAIN, ISLICE = (
+    original("map"),
+    original("next"),
+    original("chain", "itertools"),
+    original("islice", "itertools"),
+)
 PACKS = 0x04 | 0x08  # CO_VARARGS, CO_VARKEYWORDS
-HELPERS = {
-    helper.__name__: helper for helper in (Opened, islice, cut, missing, arity, named_like, chain, Function, Method)
+HELPERS: "dict[str, Any]" = {
+    **{helper.__name__: helper for helper in (Opened, resumed, remade, missing, shared, share, arity, named_like)},
+    "function": Function,
+    "method": TYPE(missing.__get__(0)),
+    "short_sums": short_sums,
 }

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 TYPE: "Any" = ().__class__.__class__
 OBJECT = TYPE.__mro__[1]
 BUILTIN_FUNCTION = TYPE(sys.exit)
-HEAP_TYPE = 1 << 9
+IMMUTABLE_TYPE = 1 << 8  # no class that is written in Python has this flag
 
 
 def original(name: str, module: str = "builtins") -> "Any":
@@ -19,7 +19,7 @@ def original(name: str, module: str = "builtins") -> "Any":
     def is_it(candidate: "Any") -> bool:
         if TYPE(candidate) is BUILTIN_FUNCTION:
             return candidate.__self__ is home and candidate.__name__ == name
-        is_builtin_type = TYPE(candidate) is TYPE and not candidate.__flags__ & HEAP_TYPE
+        is_builtin_type = TYPE(candidate) is TYPE and candidate.__flags__ & IMMUTABLE_TYPE
         return is_builtin_type and (candidate.__module__, candidate.__name__) == (module, name)
 
     current = home.__dict__.get(name)
@@ -29,16 +29,8 @@ def original(name: str, module: str = "builtins") -> "Any":
 
     candidates = [OBJECT]
     for kind in candidates:
-        candidates += [child for child in TYPE.__subclasses__(kind) if not child.__flags__ & HEAP_TYPE]
+        candidates += [child for child in TYPE.__subclasses__(kind) if child.__flags__ & IMMUTABLE_TYPE]
     for candidate in candidates + gc.get_objects():
         if is_it(candidate):
             return candidate
     return lambda *arguments: current(*arguments)  # type: ignore[misc]  # no guard ever matches this
-
-
-def by_value(helper: "Any") -> "Any":
-    """Make cloudpickle ship `helper` itself, so that optimized code runs where cellopt is not installed."""
-    for part in (helper, *(helper.__dict__.values() if TYPE(helper) is TYPE else ())):
-        if part is helper or TYPE(part) is TYPE(by_value):
-            part.__module__ = "__main__"
-    return helper

@@ -62,8 +62,6 @@ def _edit(scope: Scope, calls: Calls, runs_asserts: bool) -> str:
     annotations = (pack.annotation for pack in (node.args.vararg, node.args.kwarg) if pack and pack.annotation)
     if any(isinstance(part, ast.Call) for annotation in annotations for part in ast.walk(annotation)):
         return ""
-    if any(calls.is_visible(pack, scope) and pack.loads for pack in packs(scope) if pack):
-        return ""
     if (
         (real := signature(scope))
         and real.plan.builtins.isdisjoint(calls.module.assigned)

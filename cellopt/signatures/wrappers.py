@@ -13,6 +13,7 @@ from cellopt.analysis.entry import packs
 from cellopt.analysis.paths import always_calls
 from cellopt.analysis.scopes import Scope
 from cellopt.ir import nodes
+from cellopt.ir.markers import RUNTIME
 
 MOST_ARITY = 4
 
@@ -56,14 +57,20 @@ def specialised(scope: Scope) -> ast.stmt | None:
     # A parameter must not get the name of another slot, or the two would be merged.
     slots = {name for inner in scope.descendants() for name in inner.variables} | {each.name for each in scope.free}
     reserved = nodes.constant(tuple(sorted(slots.difference(unpacked))), at)
+
+    def helper(name: str) -> ast.expr:
+        return nodes.attribute(nodes.name(RUNTIME, at), name, at)
+
     facts: list[ast.expr] = [nodes.name(target.name, at), nodes.constant(leading, at)]
-    naming = nodes.call("named_like", [*facts, nodes.constant(len(written.posonlyargs + written.args), at)], at)
+    naming = nodes.call(helper("named_like"), [*facts, nodes.constant(len(written.posonlyargs + written.args), at)], at)
     cases = [
         ast.match_case(ast.MatchValue(nodes.constant(arity, at), **at), None, [_variant(node, calls, arity, naming)])
         for arity in range(MOST_ARITY + 1)
     ]
     general = ast.match_case(ast.MatchAs(**at), None, [node])
-    return ast.Match(nodes.call("arity", [*facts, reserved], at), [*cases, general], **at)
+    choice = ast.Match(nodes.call(helper("arity"), [*facts, reserved], at), [*cases, general], **at)
+    shipped = ast.ExceptHandler(None, None, [copy.deepcopy(node)], **at)  # to a process that has no cellopt
+    return ast.Try([ast.Expr(helper("arity"), **at)], [shipped], [choice], [], **at)
 
 
 def _variant(node: ast.stmt, calls: list[ast.Call], arity: int, naming: ast.expr) -> ast.stmt:

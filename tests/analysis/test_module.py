@@ -140,11 +140,11 @@ def test_no_tree_outlives_its_function(monkeypatch):
     """Else a module's memory would be that of all its trees together."""
     alive, most, rewrite = weakref.WeakSet(), [], pipeline.rewrite
 
-    def counting(shared, function):
+    def counting(shared, function, *rest):
         gc.collect()
         alive.update([function.node, function.scope])
         most.append(len(alive))
-        return rewrite(shared, function)
+        return rewrite(shared, function, *rest)
 
     monkeypatch.setattr(pipeline, "rewrite", counting)
     result = optimized("".join(BODY.replace("def f", f"def f{n}") for n in range(5)))

@@ -82,7 +82,7 @@ ACCEPTED = {
         NameError,
     ),
     "an error in place of a result": (
-        "LOAD_FAST a; callable; LOAD_FAST b; call 1 !next 0; next: RETURN_VALUE",
+        "LOAD_FAST a; callable; LOAD_FAST b !next 0; call 1 !next 0; next: RETURN_VALUE",
         {},
         (len, 2),
         TypeError,
@@ -96,10 +96,12 @@ ACCEPTED = {
         2,
     ),
     "a landing pad": (
-        f"""LOAD_FAST a !caught 0; LOAD_ATTR 'real' !caught 0; LOAD_ATTR 'x' !pad 0 offset; LOAD_ATTR 'y' !caught 0
+        f"""LOAD_FAST a !caught 0; LOAD_ATTR 'real' !caught 0; NOP !pad 0 offset; LOAD_ATTR 'x' !pad 0 offset
+        NOP !caught 0; LOAD_ATTR 'y' !caught 0
         RETURN_VALUE; {CAUGHT}
         pad: checked c !next 2 @nowhere; next: POP_TOP @nowhere; LOAD_FAST b @nowhere; callable @nowhere
-        LOAD_CONST (1,) @nowhere; call 1 !caught 0 @nowhere; UNPACK_SEQUENCE 1 !caught 0 @nowhere; POP_TOP @nowhere
+        LOAD_CONST (1,) !caught 0 @nowhere; call 1 !caught 0 @nowhere
+        UNPACK_SEQUENCE 1 !caught 0 @nowhere; POP_TOP @nowhere
         PUSH_NULL @nowhere; STORE_FAST c @nowhere; RERAISE 1 !caught 0 @nowhere""",
         {},
         (1, list),

@@ -47,7 +47,7 @@ Checker().check([Probe()])
 
 def test_errors_look_the_same(shell):
     cells = DEFINE, "check(['a'])", "def f(:", "print('first')\ndef f(): pass\nreturn"
-    # The entry of inlined code has no locals.
+    # The entry of an inlined generator expression has no `.0`.
     assert shell("%load_ext cellopt", *cells).replace("(.0)", "()") == shell("pass", *cells).replace("(.0)", "()")
 
 

@@ -1,8 +1,10 @@
 """A rewrite is tested three ways: it fires, it declines where it must, and the result behaves like plain Python."""
 
+import dis
+import itertools
+
 import pytest
 
-from cellopt.runtime.link import link
 from tests.oracle import assert_same, optimized
 
 
@@ -35,5 +37,11 @@ def namespace(source, **options):
     """The globals of the optimized module."""
     result = optimized(source, **options)
     found = {"__name__": "sample"}
-    exec(link(result.blueprint), found)
+    exec(result.code, found)
     return found
+
+
+def cells_made_on_entry(function):
+    """A cell that is made only on a cold path is among `co_cellvars` too."""
+    prologue = itertools.takewhile(lambda step: step.opname != "RESUME", dis.get_instructions(function))
+    return [step.argval for step in prologue if step.opname == "MAKE_CELL"]

@@ -5,7 +5,7 @@ import weakref
 
 import pytest
 
-from tests.passes.checks import declines, fires, namespace, rows
+from tests.passes.checks import cells_made_on_entry, declines, fires, namespace, rows
 from tests.passes.test_inline import program
 
 
@@ -21,13 +21,9 @@ from tests.passes.test_inline import program
             "sink",
             "if k:\n    a, b = (lambda: k), (lambda: k)\n    return a.__closure__[0] is b.__closure__[0]",
         ),
+        sink_in_a_loop=("sink", "def g(): return k\no = []\nfor x in xs:\n    o.append(g)\nreturn o[0] is o[1]"),
+        constants_by_default=("constants", "n = 1\nreturn [lambda: n][0]()"),
         dead_visible=("dead", "def g(): return k\nreturn bool(os.getcwd())"),
-        constants_rebound=("constants", "n = 1\ng = [lambda: n]\nn = 2\nreturn g[0]()"),
-        constants_mutable=("constants", "n = []\nreturn [lambda: n][0]()"),
-        constants_unbound=("constants", "if k > 5: n = 1\nreturn [lambda: n][0]()"),
-        constants_in_escaping_generator=("constants", "n = 1\nreturn list(zip(x + n for x in xs))"),
-        constants_cell_is_read=("constants", "n = 1\ndef g(): return n\nreturn g.__closure__[0].cell_contents"),
-        constants_decorated=("constants", "n = 1\n@staticmethod\ndef g(): return n\nreturn g()"),
         defaults_escapes=("defaults", "return [lambda x: x + k][0](1)"),
     ),
 )
@@ -47,16 +43,10 @@ def test_declines(rewrite, body):
         ),
         lift_with_nonlocal=("lift", "n = 0\ndef g(d):\n    nonlocal n\n    n += k\n    if d: g(d - 1)\ng(3)\nreturn n"),
         sink=("sink", "def g(): return k\nif k > 5: return g()\nif k: xs.append(g)\nreturn xs[-1].__qualname__, g()"),
-        sink_one_object=(
-            "sink",
-            "def g(): return k\nout = []\nfor x in xs:\n    out.append(g)\nreturn out[0] is out[1]",
-        ),
-        sink_then_patched=(
-            "sink",
-            "def g(a=1): return a\nfor x in xs:\n    print(g())\n    if x: g.__defaults__ = (x * 9,)",
-        ),
         dead=("dead", "def _unused(a=print('default')): return k\nreturn k"),
-        constants=("constants", "n = -1, 'a'\nreturn [lambda: n][0]()"),
+        sink_one_object=("sink", "def g(): return k\nif k: xs.append(g)\nif k > 1: return xs[-1] is g"),
+        sink_then_patched=("sink", "def g(a=1): return a\nif k: g.__defaults__ = (9,)\nreturn g()"),
+        sink_before_an_unseen_call=("sink", "def g(): return k\nif k > 1: os.getcwd()\nreturn g()"),
         defaults=("defaults", "return sorted(xs, key=lambda x: x % k)"),
         defaults_method=("defaults", "xs.sort(key=lambda x: k // (x - 3))"),
     ),
@@ -70,12 +60,31 @@ def test_fires(rewrite, body):
     rows(
         lift="def g(n): return n and g(n - 1) + k\nreturn g(2)",
         sink="def g(): return k, xs\nif k: return 1\nreturn g",
-        constants="n = 3\nreturn lambda: n",
         defaults="return sorted(xs, key=lambda x: x % k)",
     ),
 )
 def test_owner_has_no_cells(body):
-    assert not namespace(program(body))["f"].__code__.co_cellvars
+    assert not cells_made_on_entry(namespace(program(body))["f"])
+
+
+def test_constants_take_the_place_of_cells_on_request():
+    source = program("n = -1, 'a'\nreturn [lambda: n][0]()")
+    fires(source, "constants", rewrite_signatures=True)
+    assert not cells_made_on_entry(namespace(source, rewrite_signatures=True)["f"])
+
+
+@pytest.mark.parametrize(
+    "body",
+    rows(
+        rebound="n = 1\ng = [lambda: n]\nn = 2\nreturn g[0]()",
+        mutable="n = []\nreturn [lambda: n][0]()",
+        unbound="if k > 5: n = 1\nreturn [lambda: n][0]()",
+        in_escaping_generator="n = 1\nreturn list(zip(x + n for x in xs))",
+        decorated="n = 1\n@staticmethod\ndef g(): return n\nreturn g()",
+    ),
+)
+def test_constants_declines(body):
+    declines(program(body), "constants", rewrite_signatures=True)
 
 
 def test_boxed_variable_names_the_assignment_to_blame():

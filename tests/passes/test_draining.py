@@ -1,6 +1,6 @@
 import pytest
 
-from tests.passes.checks import applied, declines, fires, namespace, rows
+from tests.passes.checks import applied, cells_made_on_entry, declines, fires, namespace, rows
 from tests.passes.test_fuse import in_function
 
 NOISY = """
@@ -56,7 +56,7 @@ def test_declines(body):
 def test_what_it_holds_is_fused_and_its_owner_has_no_cells():
     source = in_function("return frozenset(any(y > x + k for y in xs) for x in xs)")
     assert applied(fires(source, "lift"), "fuse")
-    assert namespace(source)["f"].__code__.co_cellvars == ()
+    assert not cells_made_on_entry(namespace(source)["f"])
 
 
 def test_patched_consumer_gets_the_generator_as_written():

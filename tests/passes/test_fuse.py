@@ -4,7 +4,7 @@ import tracemalloc
 import pytest
 
 from tests.oracle import assert_same
-from tests.passes.checks import declines, fires, namespace, rows
+from tests.passes.checks import cells_made_on_entry, declines, fires, namespace, rows
 
 
 def in_function(body, calls="[1, 2, 3], 2", setup=""):
@@ -26,7 +26,7 @@ def in_function(body, calls="[1, 2, 3], 2", setup=""):
         star_before_keywords=("return print(*(x for x in xs), end=str(k))", "known consumer"),
         stopped_early_through_a_variable=("g = (x for x in xs)\n    return any(g)", "consumer"),
         through_a_variable_in_try=("g = (x for x in xs)\n    try: return list(g)\n    finally: pass", "consumer"),
-        unread_variable_and_unseen_call=("return list(k.conjugate_() for x in [])", "never read"),
+        unpacked=("a, b, c = (x + k for x in xs)\n    return a, b", "known consumer"),
         not_a_list=("out = bytearray()\n    out.extend(x * k for x in xs)\n    return out", "probably no `list`"),
         marked=("return any(x for x in xs)  # cellopt: skip", "skip"),
     ),
@@ -61,10 +61,6 @@ def test_declines(body, reason):
         update_dict="out = {}\n    out.update((x, x + k) for x in xs)\n    return out",
         contains="return k not in (x + 1 for x in xs)",
         loop="for y in (x + k for x in xs):\n        if y > 3: break\n    else:\n        return 'none'\n    return y",
-        unpack="a, b = (x + k for x in xs)\n    return a, b",
-        unpack_star="a, *b = (x + k for x in xs)\n    return a, b",
-        unpack_star_long="a, *b, c = (x + y for x in xs for y in range(20))\n    return a, b, c",
-        star_in_a_list="return [print(k), *xs, *(x + k for x in xs)]",
         star="return max(0, *(x + k for x in xs))",
         enumerate="return [pair for pair in enumerate((x + k for x in xs), 1)]",
         through_a_variable="g = (x + k for x in xs)\n    print('between')\n    return list(g)",
@@ -110,7 +106,7 @@ def test_owner_keeps_a_cell_only_for_what_is_rebound_after_capture():
             return inside
         """
     )
-    assert found["f"].__code__.co_cellvars == ("high",)
+    assert cells_made_on_entry(found["f"]) == ["high"]
 
 
 def test_patched_consumer_gets_a_real_generator():

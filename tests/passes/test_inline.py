@@ -19,7 +19,7 @@ def program(body, setup=""):
     rows(
         unseen_call=("def g(): return os.getcwd() and k\nreturn g()", "look at its frame"),
         wrong_call=("def g(a): return a + k\nreturn g()", "does not match"),
-        escapes=("def g(): return k\nreturn [g][0]()", "escapes"),
+        escapes=("def g(): return k\nreturn [g, xs][1]", "escapes"),
         rebound=("def g(): return k\ng = len\nreturn g(xs)", "also bound"),
         decorated=("@staticmethod\ndef g(): return k\nreturn g()", "decorated"),
         own_variable_unbound=("def g():\n    if k > 5: y = 1\n    return y\nreturn g()", "may be unbound"),
@@ -28,7 +28,6 @@ def program(body, setup=""):
         too_big=("def g():\n" + "    xs.append(k + k)\n" * 100 + "return g()", "too big"),
         yields_in_try=("def g():\n    try: yield k\n    finally: print('done')\nreturn next(g())", "yields inside"),
         global_is_hidden=("def g():\n    global k\n    return k\nreturn g()", "hidden"),
-        named_in_a_string=("def g(): return k\nos.getenv('g')\nreturn g()", "may look up"),
     ),
 )
 def test_declines(body, reason):

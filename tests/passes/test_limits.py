@@ -62,8 +62,8 @@ def test_many_variables_and_long_jumps():
 
 
 def test_failed_pass_leaves_only_its_function_plain(monkeypatch):
-    def rewrite(shared, function):
-        return 1 / 0 if function.scope.name == "f" else working(shared, function)
+    def rewrite(shared, function, *rest):
+        return 1 / 0 if function.scope.name == "f" else working(shared, function, *rest)
 
     working = pipeline.rewrite
     monkeypatch.setattr(pipeline, "rewrite", rewrite)

@@ -17,7 +17,6 @@ from cellopt.analysis.module import nested_code
 from cellopt.emit.verify import faults, nested_faults
 from cellopt.options import Options
 from cellopt.pipeline import optimize
-from cellopt.runtime.link import link
 from tests.emit.mending import mended
 
 STDLIB = Path(sysconfig.get_path("stdlib"))
@@ -43,7 +42,7 @@ def check(path, options, totals):
     totals["rewrites"] += sum(decision.applied for decision in result.decisions)
     for failure in result.failures:
         yield f"{failure.function}, line {failure.line}: {failure.error}"
-    yield from nested_faults(link(marshal.loads(marshal.dumps(result.blueprint))), plain)
+    yield from nested_faults(marshal.loads(marshal.dumps(result.code)), plain)
 
 
 def package_files(name, globs):

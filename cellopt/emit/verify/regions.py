@@ -32,9 +32,18 @@ def handler_faults(listing: Listing) -> Iterator[str]:
     for jump in loops:
         if regions.swallows(listing.entry(interrupted_unit(listing, jump))):
             yield listing.describe(jump, "can be interrupted under a handler that swallows the error")
+    for entry in listing.entries if not INTERRUPTS_PRECEDE_TARGET else ():
+        for unit in entry.start, entry.end:  # the handler changes here
+            if unit < len(listing.words) and listing.step(unit).name in versions.ENTER_FRAMES:
+                if _handler(listing.entry(unit)) != _handler(listing.entry(unit - 1)):
+                    yield listing.describe(unit, "would give its callee's error to the handler before it")
     if PUSH_EXC_INFO in listing.operations:
         for unit in sorted({*filter(regions.skips_handler, loops), *regions.holes()}):
             yield listing.describe(unit, GAP)
+
+
+def _handler(entry: Entry | None) -> int | None:
+    return entry.target if entry else None
 
 
 class _Regions:

@@ -7,11 +7,12 @@ import ast
 
 from cellopt.analysis.captures import entry_point, in_loop_since, is_cold
 from cellopt.analysis.scopes import Scope, Variable
-from cellopt.ir import markers, nodes
+from cellopt.ir import nodes
+from cellopt.ir.markers import Kind
 from cellopt.ir.nodes import Unobservable
 from cellopt.rewrite.closures.constants import constant_for
+from cellopt.rewrite.core.bindings import Binding, Const, Local, Unit
 from cellopt.rewrite.core.cursor import Cursor
-from cellopt.rewrite.core.job import Binding, Local
 
 
 def captured(cx: Cursor, closure: Scope, variable: Variable, keeps_bytecode: bool) -> Binding:
@@ -29,7 +30,7 @@ def captured(cx: Cursor, closure: Scope, variable: Variable, keeps_bytecode: boo
             cx, closure, variable, can_copy and wants_copy and variable not in job.constraints.needs_own_cell
         ):
             if binding.temporary and binding.unit is cx.unit:
-                cx.unit.deferred_cells.add(binding.name)
+                cx.unit.late_cells.add(binding.name)
             return _seen_from_inside(binding, is_final)
         if not cx.is_fallback:
             cx.decide(closure.node, "closure", "sink", True, "its cells are made only on the path that needs them")
@@ -37,10 +38,18 @@ def captured(cx: Cursor, closure: Scope, variable: Variable, keeps_bytecode: boo
         job.require(job.constraints.needs_own_cell, variable)
     at = cx.at(closure.node)
     value = binding.read(cx, at)
-    cell = cx.temp(variable.name, variable=variable, is_cell=True)
-    cx.unit.deferred_cells.add(cell.name)
-    cx.emit(Unobservable([ast.Assign([cell.target(at)], nodes.attribute(value, markers.CELL, at), **at)]))
+    cell = cx.temp(variable.name, variable=variable)
+    cx.unit.late_cells.add(cell.name)
+    cx.emit(Unobservable([ast.Assign([cell.target(at)], nodes.marker(value, Kind.CELL, at), **at)]))
     return _seen_from_inside(cell, True)
+
+
+def parameter_for(cx: Cursor, unit: Unit, variable: Variable) -> Local:
+    """An added parameter of `unit` that takes the place of a cell."""
+    parameter = cx.job.temporary(unit, variable.name, variable=variable)
+    if variable in unit.scope.free and isinstance(cx.lookup(variable), Local | Const):  # not a lifted function
+        parameter.shows = variable
+    return parameter
 
 
 def _seen_from_inside(local: Local, is_final: bool) -> Local:

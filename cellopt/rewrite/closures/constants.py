@@ -1,4 +1,4 @@
-"""`constants`: a closure gets a variable that is bound once, to a literal, as a constant.
+"""`constants`: under `rewrite_signatures`, a closure gets a variable that is bound once, to a literal, as a constant.
 
 limit = 10                      limit = 10
 return lambda x: x < limit  ->  return lambda x: x < 10
@@ -8,7 +8,8 @@ import ast
 
 from cellopt.analysis.captures import definition, is_literal
 from cellopt.analysis.scopes import Scope, Variable
-from cellopt.rewrite.core.cursor import Const, Cursor
+from cellopt.rewrite.core.bindings import Const
+from cellopt.rewrite.core.cursor import Cursor
 
 INSPECTING = frozenset(("__closure__", "co_freevars", "cell_contents", "getclosurevars"))
 
@@ -28,7 +29,7 @@ def constant_for(cx: Cursor, closure: Scope, variable: Variable) -> Const | None
     if variable in cx.job.constraints.needs_own_cell:
         return None
     if (
-        not cx.job.enabled("constants")
+        not (cx.job.rewrites_signatures and cx.job.enabled("constants"))
         or not isinstance(value, ast.expr)
         or not is_literal(value)
         or not cx.is_final(variable)
@@ -40,7 +41,7 @@ def constant_for(cx: Cursor, closure: Scope, variable: Variable) -> Const | None
     # A decorator may compile the function again, and look up its cells by name, as typeguard does.
     if not all(variable.name not in scope.declared_nonlocal and is_only_wrapped(cx, scope) for scope in users):
         return None
-    if any(cx.job.calls.is_visible(variable, scope) for scope in users):
+    if any(map(cx.job.exposure.looking_calls, users)):
         return None
     cx.decide(variable.stores[0], "closure", "constants", True, f"`{variable.name}` is passed as a constant")
     return Const(value, everywhere=True)

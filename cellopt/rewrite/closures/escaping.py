@@ -4,9 +4,12 @@ import ast
 
 from cellopt.analysis.scopes import Function, Variable
 from cellopt.ir import nodes
+from cellopt.ir.markers import Kind
+from cellopt.rewrite.closures.cells import parameter_for
 from cellopt.rewrite.closures.constants import constant_for, is_only_wrapped
-from cellopt.rewrite.core.cursor import Const, Cursor
-from cellopt.rewrite.core.job import Binding, Local, Unit
+from cellopt.rewrite.core.bindings import Binding, Const, Local, Unit
+from cellopt.rewrite.core.cursor import Cursor
+from cellopt.rewrite.lower import guards
 
 
 def add_default(cx: Cursor, unit: Unit, variable: Variable, arguments: ast.arguments) -> Binding | None:
@@ -25,7 +28,7 @@ def add_default(cx: Cursor, unit: Unit, variable: Variable, arguments: ast.argum
     if constant := constant_for(cx, unit.scope, variable):
         return constant
     at = cx.at(unit.scope.node)
-    parameter = Local(job.fresh(variable.name), unit, variable=variable)
+    parameter = parameter_for(cx, unit, variable)
     parameter.final = True
     arguments.args.append(ast.arg(parameter.name, **at))
     arguments.defaults.append(binding.read(cx, at))
@@ -35,7 +38,10 @@ def add_default(cx: Cursor, unit: Unit, variable: Variable, arguments: ast.argum
 
 def _can_share(cx: Cursor, inner: Cursor, made: Function) -> bool:
     job, arguments = cx.job, made.args
-    if not (job.rewrites_signatures and job.enabled("lift") and inner.may_rewrite) or inner.scope.decorators:
+    if (
+        not (job.rewrites_signatures and job.enabled("lift") and inner.may_rewrite and cx.can_emit_statements)
+        or inner.scope.decorators
+    ):
         return False
     evaluated = [*arguments.defaults, *arguments.kw_defaults]
     assert inner.activation.outer
@@ -56,7 +62,8 @@ def made_once(cx: Cursor, inner: Cursor, made: ast.FunctionDef | ast.AsyncFuncti
 def lambda_made_once(cx: Cursor, inner: Cursor, made: ast.Lambda) -> ast.expr:
     if not _can_share(cx, inner, made):
         return made
-    at, local = nodes.place_of(made), cx.temp("lambda")
+    at, local = nodes.place_of(made), cx.operand("lambda")
+    local.is_filled = True
     cx.emit(nodes.Unobservable(_shared(cx, inner, local.name, ast.Assign([local.target(at)], made, **at))))
     return local.read(cx, at)
 
@@ -64,12 +71,11 @@ def lambda_made_once(cx: Cursor, inner: Cursor, made: ast.Lambda) -> ast.expr:
 def _shared(cx: Cursor, inner: Cursor, name: str, making: ast.stmt) -> list[ast.stmt]:
     """Run `making`, which assigns `name`, only if there is no such function for these globals."""
     at = nodes.place_of(making)
-    site, function = nodes.link(cx.job.shared.site(None), at), nodes.name(name, at)
-    is_ours = nodes.same(nodes.attribute(function, "__globals__", at), nodes.call("globals", [], at), at)
-    tests: list[ast.expr] = [nodes.negated(nodes.same(function, nodes.constant(None, at), at), at)]
-    tests += [is_ours] if inner.scope.globals else []
-    sharing = ast.Expr(nodes.call(nodes.attribute(site, "share", at), [function], at), **at)
+    site, function = nodes.constant(cx.job.site_digest(inner.scope, inner.scope.node).hex(), at), nodes.name(name, at)
+    code, none = nodes.marker(None, Kind.CODE, at, inner.unit), nodes.constant(None, at)
+    found = nodes.call("shared", [site, code, nodes.call("globals", [], at)], at)
+    sharing = nodes.when(guards.has_runtime(at), [ast.Expr(nodes.call("share", [site, function], at), **at)], [], at)
     return [
-        nodes.assign(name, nodes.call(nodes.attribute(site, "shared", at), [], at), at),
-        nodes.when(nodes.negated(nodes.every(tests, at), at), [making, sharing], [], at),
+        nodes.assign(name, ast.IfExp(guards.has_runtime(at), found, none, **at), at),
+        nodes.when(nodes.same(function, none, at), [making, sharing], [], at),
     ]

@@ -16,11 +16,11 @@ from cellopt.analysis.scopes import Function, Scope, Variable, has_docstring
 from cellopt.ir import nodes
 from cellopt.ir.nodes import Labelled, Place
 from cellopt.rewrite.closures import making, units
-from cellopt.rewrite.closures.cells import captured
+from cellopt.rewrite.closures.cells import captured, parameter_for
 from cellopt.rewrite.closures.sink import LocalFunction
-from cellopt.rewrite.core.cursor import Const, Cursor
+from cellopt.rewrite.core.bindings import Activation, Binding, Const, Local
+from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.core.destination import Destination
-from cellopt.rewrite.core.job import Activation, Binding, Local
 from cellopt.rewrite.lower.expressions import operands
 from cellopt.rewrite.lower.guards import guarded
 from cellopt.rewrite.lower.inliner import Bindings, enter, unobservably
@@ -149,7 +149,7 @@ def emit_function(
     cx, unit = making.start_unit(unobservably(cx), closure.scope)
     outer, at, holder.is_filled = Activation(None, None), cx.at(node), True
     inner = units.inside(cx, unit, outer)
-    parameters = {variable: Local(job.fresh(variable.name), unit, variable=variable) for variable, _ in passed(closure)}
+    parameters = {variable: parameter_for(cx, unit, variable) for variable, _ in passed(closure)}
     if len(parameters) > limits.LIFTED_VALUES:
         job.materialize(node, f"it would need more than {limits.LIFTED_VALUES} extra arguments")
         return
@@ -242,7 +242,8 @@ def call(cx: Cursor, node: ast.Call, closure: LocalFunction, match: arguments.Ma
         outer.job.growth_left += scope.size
         inner.activation.destination = destination
         statement(inner, base)
-        destination.deliver(inner, called(values), at)
+        destination.deliver(outer.following(inner), called(values), at)
         outer.emit(Labelled(inner.activation.end, inner.out, at))
+        outer.temps += inner.temps
 
     return guarded(cx, node, tests, fast) if tests or base else called(given(cx))

@@ -1,16 +1,21 @@
 """Picks the local functions whose every use is known, and stands in for their definitions."""
 
 import ast
+from collections.abc import Callable
 
-from cellopt.analysis.captures import definition, is_bound, is_cold
+from cellopt import limits
+from cellopt.analysis.captures import definition, in_loop_since, is_bound, is_cold
 from cellopt.analysis.scopes import Function, Scope, Variable
 from cellopt.rewrite.closures import lift, making
 from cellopt.rewrite.closures.sink import LocalFunction
+from cellopt.rewrite.core.bindings import Local
 from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.lower.expressions import expr
 from cellopt.rewrite.lower.inliner import unobservably
+from cellopt.runtime.known import ROWS
 
-TAKERS = ("reduce", "sort")  # the only attributes that can take a function without making it
+# The only attributes that can take a function without making it.
+TAKERS = {"sort", *(known.name for known in ROWS if known.callback)}
 
 
 def local_function(cx: Cursor, variable: Variable) -> LocalFunction | None:
@@ -23,8 +28,10 @@ def local_function(cx: Cursor, variable: Variable) -> LocalFunction | None:
         return None
     closure = LocalFunction(cx, scope, variable)
     if node in job.constraints.lifted:
-        closure.lifted = cx.temp(variable.name)
-        closure.lifted.lasting = True
+        closure.lifted = cx.kept_temp(variable.name)
+    for statement in job.exposure.needed_at(variable):
+        job.needed_before.setdefault(statement, []).append(variable)
+        job.mark_dirty(statement)
     return closure
 
 
@@ -34,8 +41,12 @@ def _why_real(cx: Cursor, variable: Variable, scope: Scope) -> str:
         return "it defines a class" if scope.holds_class else "it is a lambda that yields"
     if not variable.loads and not cx.job.enabled("dead"):
         return "nothing uses it"
-    if cx.job.calls.is_visible(variable, variable.scope):
-        return f"code that its owner calls may look up `{variable.name}`, which is in a string or is never read"
+    needed, defined = cx.job.exposure.needed_at(variable), facts.point[scope.node]
+    for statement in needed:
+        point = facts.point[statement]
+        is_rare = is_cold(variable.scope, defined, point) and not in_loop_since(defined, point)
+        if not is_rare or len(needed) > limits.SUNK_COPIES or not variable.bound_at(point):
+            return f"the call on line {statement.lineno} leads to code that may look it up in the frame"
     if any(isinstance(part, ast.Starred) for part in making.header(cx, scope.node)):  # type: ignore[arg-type]
         return "an annotation is unpacked"
     for load in variable.loads:
@@ -59,7 +70,7 @@ def define(cx: Cursor, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Assign
         return isinstance(closure, LocalFunction)
     assert isinstance(closure.scope.node, Function)
     header: dict[ast.AST, ast.expr] = {
-        part: cx.lasting(expr(cx, part), "default") for part in making.header(cx, closure.scope.node)
+        part: _evaluated(cx, part, cx.kept_temp) for part in making.header(cx, closure.scope.node)
     }
     cx.emit(closure.define(cx, header))
     if closure.lifted:
@@ -69,10 +80,18 @@ def define(cx: Cursor, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Assign
     return True
 
 
+def _evaluated(cx: Cursor, part: ast.expr, temp: Callable[[str], Local]) -> ast.expr:
+    """A default or an annotation, saved for when the function is called or made."""
+    value = expr(cx, part)
+    return value if type(value) is ast.Constant else cx.store(temp("default"), value, cx.at(part))
+
+
 def local_function_in(cx: Cursor, node: ast.expr) -> LocalFunction | None:
     """`node` as a function that inlined code can call without making it. Emits nothing."""
     if isinstance(binding := cx.binding(node), LocalFunction):
         return binding
+    if isinstance(binding, Local) and isinstance(real := binding.function, LocalFunction):
+        return real if real.variable and real.home.is_bound(real.variable) else None
     if not isinstance(node, ast.Lambda) or node in cx.job.constraints.materialized or cx.facts.scope[node].yields:
         return None
     if not all(is_inert(cx, part) for part in making.header(cx, node)):
@@ -83,13 +102,7 @@ def local_function_in(cx: Cursor, node: ast.expr) -> LocalFunction | None:
 def evaluate_function_argument(cx: Cursor, closure: LocalFunction, node: ast.expr) -> None:
     """Evaluate an argument for which `local_function_in` gave `closure`."""
     if isinstance(node, ast.Lambda):
-        header: dict[ast.AST, ast.expr] = {}
-        for part in making.header(cx, node):
-            value = expr(cx, part)
-            if not isinstance(value, ast.Constant):
-                local = cx.temp("default")
-                local.lasting, value = True, cx.store(local, value, cx.at(part))
-            header[part] = value
+        header: dict[ast.AST, ast.expr] = {part: _evaluated(cx, part, cx.temp) for part in making.header(cx, node)}
         cx.emit(closure.define(cx, header))
 
 

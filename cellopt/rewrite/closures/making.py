@@ -9,18 +9,19 @@ from cellopt.analysis.captures import why_boxed
 from cellopt.analysis.entry import packs
 from cellopt.analysis.scopes import Comprehension, Function, Scope, parameters
 from cellopt.analysis.walk import results
-from cellopt.ir import markers, nodes
+from cellopt.ir import nodes
+from cellopt.ir.markers import Kind
 from cellopt.rewrite.closures import escaping, units
 from cellopt.rewrite.closures.cells import captured
+from cellopt.rewrite.core.bindings import Activation, Local, Unit
 from cellopt.rewrite.core.cursor import Cursor
-from cellopt.rewrite.core.job import Activation, Local, Unit
 from cellopt.rewrite.lower.expressions import copied, expr, operands, stored_name
 from cellopt.rewrite.lower.inliner import NO_ROOM, bind_variables, unobservably
 
 
 def start_unit(cx: Cursor, scope: Scope) -> tuple[Cursor, Unit]:
     """All that is evaluated to make a function carries its tag, since its first line may be a decorator's."""
-    unit = Unit(scope, cx.unit)
+    unit = cx.job.units[scope] = Unit(scope, cx.unit)
     return cx.but(tag=cx.job.tag(cx.frame, unit)), unit
 
 
@@ -64,18 +65,19 @@ def _open(
 
 def _under_own_tag(decorator: ast.expr, at: nodes.Place) -> ast.expr:
     """A function's first line is its decorator's, which has another tag if it is a lambda."""
-    return decorator if decorator.lineno == at["lineno"] else nodes.attribute(decorator, markers.OPAQUE, at)
+    return decorator if decorator.lineno == at["lineno"] else nodes.marker(decorator, Kind.OPAQUE, at)
 
 
-def make_def(cx: Cursor, scope: Scope, name: str) -> None:
+def make_def(cx: Cursor, scope: Scope, name: str) -> object:
+    """Returns what stands for its code in `guards.has_code`."""
     node = scope.node
     assert isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
-    is_unmoved = not cx.tag and name == node.name and not cx.job.rewrites_signatures
+    is_unmoved = not cx.tag and name == node.name and not cx.substitutes and not cx.job.rewrites_signatures
     cx, inner, written, values = _open(cx, scope, False)
     if is_unmoved and not (units.mark_renamed_dirty(inner) or any(packs(scope))):
         if cx.job.dirty.isdisjoint([*node.body, *header(cx, node)]):
             cx.emit(node)
-            return
+            return name, scope.line
     made = nodes.rebuilt(
         node,
         cx.at(node),
@@ -86,6 +88,7 @@ def make_def(cx: Cursor, scope: Scope, name: str) -> None:
         returns=node.returns and values.get(node.returns, node.returns),
     )
     cx.out += escaping.made_once(cx, inner, made)
+    return inner.unit
 
 
 def make_lambda(cx: Cursor, scope: Scope, keeps_bytecode: bool) -> ast.expr:
@@ -96,7 +99,7 @@ def make_lambda(cx: Cursor, scope: Scope, keeps_bytecode: bool) -> ast.expr:
     statements = [statement for statement in body if not isinstance(statement, ast.Nonlocal | ast.Global)]
     if len(statements) == 1 and isinstance(statements[0], ast.Return) and statements[0].value:
         return escaping.lambda_made_once(cx, inner, ast.Lambda(written, statements[0].value, **at))
-    local = cx.temp("lambda")
+    local = cx.operand("lambda")
     local.is_filled = True
     made = escaping.made_once(cx, inner, units.function(local.name, written, body, inner))
     (cx if written.defaults or any(written.kw_defaults) else unobservably(cx)).out += made
@@ -111,14 +114,16 @@ def _explain(cx: Cursor, scope: Scope, kind: str, rewrite: str, reason: str) -> 
 
 def define(cx: Cursor, node: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
     if scope := cx.facts.scope.get(node):
-        reason = (
-            "it is decorated" if scope.decorators else f"`{node.name}` is also bound, deleted or used in another way"
-        )
-        if not cx.job.constraints.may_replace_variables:
-            reason = "its owner has too many local functions, or they depend on each other in too many ways"
-        _explain(cx, scope, "closure", "inline", reason)
-        make_def(cx, scope, stored_name(cx, node, node.name))
+        real_def(cx, scope)
     return bool(scope)
+
+
+def real_def(cx: Cursor, scope: Scope) -> object:
+    reason = "it is decorated" if scope.decorators else f"`{scope.name}` is also bound, deleted or used in another way"
+    if not cx.job.constraints.may_replace_variables:
+        reason = "its owner has too many local functions, or they depend on each other in too many ways"
+    _explain(cx, scope, "closure", "inline", reason)
+    return make_def(cx, scope, stored_name(cx, scope.node, scope.name))
 
 
 def lambda_expression(cx: Cursor, node: ast.Lambda) -> ast.expr:
@@ -161,11 +166,18 @@ def comprehension(cx: Cursor, node: Comprehension) -> ast.expr:
     if not scope.has_frame:
         first = expr(cx, node.generators[0].iter)
         inner = cx.but(activation=Activation(scope, cx.activation), scope=scope, can_emit_statements=False)
+        own = []
         for variable in scope.variables.values():
-            name = cx.job.fresh(variable.name) if cx.activation.inlined and not variable.pinned else variable.name
-            inner.activation.bindings[variable] = Local(name, cx.unit, False, variable)
+            local = Local(variable.name, cx.unit, False, variable)
+            if cx.activation.inlined and not variable.pinned:
+                local = cx.name_after(cx.temp(variable.name, False, variable), variable)
+                local.inlined_in = cx.inlining[-1]
+                own.append(local)
+            inner.activation.bindings[variable] = local
         inner.activation.inlined = cx.activation.inlined
-        return _clauses(inner, node, first, cx.at(node))
+        made = _clauses(inner, node, first, cx.at(node))
+        # They are unbound already, but `emit` cannot tell that from how the compiler puts them back.
+        return nodes.marker(made, Kind.THEN_RELEASE, cx.at(node), own) if own else made
     kind = "generator" if scope.is_generator else "comprehension"
     reason = "it does not go straight into a known consumer, such as `any`, `sum` or `for`"
     _explain(cx, scope, kind, "fuse", reason if cx.can_emit_statements else NO_ROOM)

@@ -13,8 +13,8 @@ from cellopt.analysis.scopes import Scope, Variable
 from cellopt.ir import nodes
 from cellopt.ir.nodes import Place, Unobservable
 from cellopt.rewrite.closures import making
+from cellopt.rewrite.core.bindings import Binding, Local, Shown
 from cellopt.rewrite.core.cursor import Cursor
-from cellopt.rewrite.core.job import Binding, Local
 from cellopt.rewrite.lower.inliner import unobservably
 
 
@@ -34,6 +34,9 @@ class LocalFunction(Binding):
         self.reached: list[Variable] | None = None
         self.escapes = False
         self._holder: Local | None = None
+        self._flag: Local | None = None  # None until the function is made; only if a guard asks
+        self._definitions: list[tuple[Unobservable, Place]] = []
+        self._makings: list[tuple[Unobservable, Place]] = []
         self._is_being_made = False
         self.define(home, {})
 
@@ -42,8 +45,17 @@ class LocalFunction(Binding):
         self.home = cx.but(substitutes=header)
         self.is_made = False
         self._trusted_in: set[object] = set()
-        self._reset = Unobservable([])
-        return self._reset
+        self._definitions.append((Unobservable([]), cx.at(self.scope.node)))
+        self._update_placeholders()
+        return self._definitions[-1][0]
+
+    def _update_placeholders(self) -> None:
+        """Whether there is a holder, and a flag, is known only after the definition has been emitted."""
+        for statements, at in self._definitions:
+            statements.body[:] = [nodes.Release([self._holder], at)] if self._holder else []  # a loop's last turn's
+            statements.body += [nodes.assign(self._flag.name, nodes.constant(None, at), at)] if self._flag else []
+        for statements, at in self._makings:
+            statements.body[:] = [nodes.assign(self._flag.name, nodes.constant(True, at), at)] if self._flag else []
 
     def default(self, cx: Cursor, node: ast.expr, at: Place) -> ast.expr:
         if is_literal(node):
@@ -57,18 +69,29 @@ class LocalFunction(Binding):
         return next(iter(cx.loops[len(self.home.loops) :]), None)
 
     def holder(self) -> Local:
+        """The variable that has the function once it is made."""
+        home, variable = self.home, self.variable
         if not self._holder:
-            # It is live from its definition on, where a name that is spare by now may not have been.
-            self._holder = Local(self.home.job.temporary(self.home.unit, self.scope.name.strip("<>")), self.home.unit)
-            self.home.activation.temps.append(self._holder)
-            self._holder.temporary = self._holder.lasting = True
-            self._holder.keeper = self.home.activation
+            if variable and not home.activation.inlined:
+                self._holder = Local(variable.name, home.unit)
+            else:
+                self._holder = self._temp(self.scope.name.strip("<>"))
+                home.name_after(self._holder, variable) if variable else None
+            self._update_placeholders()
+        return self._holder
+
+    def _temp(self, hint: str, steady: bool = True) -> Local:
+        return self.home.kept_temp(hint, steady) if self.variable else self.home.temp(hint, steady)
+
+    def shown(self) -> Shown | None:
         return self._holder
 
     def _is_unmade(self, at: Place) -> ast.expr:
-        none = nodes.constant(None, at)
-        self._reset.body[:] = [nodes.assign(self.holder().name, none, at)]
-        return nodes.same(nodes.name(self.holder().name, at), none, at)
+        if not self._flag:
+            self._flag = self._temp("made", steady=False)
+            self._flag.is_filled = True
+            self._update_placeholders()
+        return nodes.same(nodes.name(self._flag.name, at), nodes.constant(None, at), at)
 
     def guards(self, cx: Cursor, at: Place) -> list[ast.expr]:
         """Once made it may have been patched, so it is bypassed only until then."""
@@ -90,6 +113,8 @@ class LocalFunction(Binding):
             return ""
         if not cx.job.enabled("sink") or not self.variable:
             return "it escapes"
+        if self._loop(cx):
+            return "it escapes inside a loop, where testing whether it has been made would cost more than making it"
         owner = self.home.activation
         point = owner.point if cx.activation is owner else None
         if point and not is_cold(self.home.scope, self.home.facts.point[self.scope.node], point):
@@ -110,6 +135,9 @@ class LocalFunction(Binding):
             outer.emit(nodes.when(self._is_unmade(at), once.out, [], at))
             outer = once
         self.make(outer, self.holder())
+        self._makings.append((Unobservable([]), at))
+        outer.emit(self._makings[-1][0])
+        self._update_placeholders()
         self.is_made = True
         if not cx.is_fallback:
             self.escapes = True
@@ -117,8 +145,7 @@ class LocalFunction(Binding):
         return self.holder().read(cx, at)
 
     def make(self, cx: Cursor, holder: Local) -> None:
-        shared = ("out", "temps", "trail", "loops", "can_emit_statements", "may_rewrite", "is_fallback")
-        there = self.home.but(**{field: getattr(cx, field) for field in shared})
+        there = self.home.moved_to(cx)
         self._is_being_made = holder.is_filled = True
         if isinstance(self.scope.node, ast.Lambda):
             there.store(holder, making.make_lambda(there, self.scope, False), there.at(self.scope.node))

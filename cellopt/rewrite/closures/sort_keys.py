@@ -14,6 +14,7 @@ from cellopt.rewrite.core.destination import Destination
 from cellopt.rewrite.lower import guards
 from cellopt.rewrite.lower.calls import written_call
 from cellopt.rewrite.lower.expressions import expr
+from cellopt.runtime.known import KNOWN
 
 
 def _key_function(cx: Cursor, node: ast.expr | None) -> LocalFunction | None:
@@ -45,8 +46,7 @@ def with_key(cx: Cursor, node: ast.expr | None) -> Cursor:
     if not closure or not node:
         return cx
     holder = cx.temp("key")
-    shared = {field: getattr(cx, field) for field in ("out", "temps", "trail", "loops")}
-    lift.define(closure.home.but(**shared), closure, holder, as_defaults=True)
+    lift.define(closure.home.moved_to(cx), closure, holder, as_defaults=True)
     closure.home.decide(closure.scope.node, "closure", "defaults", True, "it gets captured values as default arguments")
     return cx.but(substitutes=cx.substitutes | {node: holder.read(cx, cx.at(node))})
 
@@ -55,7 +55,11 @@ def sort(cx: Cursor, node: ast.Call) -> ast.expr | None:
     key = next((keyword.value for keyword in node.keywords if keyword.arg == "key"), None)
     callee, at = node.func, cx.at(node)
     is_method = isinstance(callee, ast.Attribute) and callee.attr == "sort" and not cx.in_model
-    if not key or not (is_method or guards.builtin_name(cx, callee) == "sorted") or not _key_function(cx, key):
+    if (
+        not key
+        or not (is_method or guards.known_callable(cx, callee) is KNOWN["builtins.sorted"])
+        or not _key_function(cx, key)
+    ):
         return None
     if isinstance(callee, ast.Attribute) and is_method:
         receiver = cx.spill(expr(cx, callee.value), "receiver")

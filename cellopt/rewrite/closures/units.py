@@ -2,16 +2,14 @@
 
 import ast
 from collections.abc import Callable
-from functools import partial
 
 from cellopt.analysis.keywords import spreads
 from cellopt.analysis.scopes import has_docstring
 from cellopt.ir import jumps, nodes
+from cellopt.rewrite.core.bindings import Activation, Local, Unit
 from cellopt.rewrite.core.cursor import Cursor
-from cellopt.rewrite.core.job import Activation, Local, Unit
-from cellopt.rewrite.lower import releases
 from cellopt.rewrite.lower.expressions import expr
-from cellopt.rewrite.lower.handlers import covered
+from cellopt.rewrite.lower.finishing import real_statements
 from cellopt.rewrite.lower.inliner import bind_variables, close
 from cellopt.rewrite.lower.statements import suite
 from cellopt.rewrite.packs import prologue
@@ -29,13 +27,11 @@ def inside(cx: Cursor, unit: Unit, outer: Activation, keeps_bytecode: bool = Fal
 def as_written(cx: Cursor, start: int = 0) -> None:
     """Emit the body of a lambda, or of a `def` from its statement number `start`."""
     if isinstance(cx.scope.node, ast.Lambda):
-        covered(cx, _return_body, cx.at(cx.scope.node))
+        body = cx.scope.node.body
+        cx.arrive(body)
+        cx.emit(ast.Return(expr(cx, body), **cx.at(body)))
     else:
-        # An error that it catches and keeps holds its frame, so a `return` too must release its temporaries.
-        outlives = any(scope.has_handlers for scope in cx.scope.descendants())
-        suite(
-            cx.but(is_exposed=True, frame_may_outlive=outlives), cx.scope.statements[start or prologue.emit_entry(cx) :]
-        )
+        suite(cx, cx.scope.statements[start or prologue.emit_entry(cx) :])
 
 
 def function_body(cx: Cursor, fill: Callable[[Cursor], None] = as_written) -> list[ast.stmt]:
@@ -52,22 +48,16 @@ def function_body(cx: Cursor, fill: Callable[[Cursor], None] = as_written) -> li
     head: list[ast.stmt] = []
     if has_docstring(node):
         head.append(ast.Expr(nodes.constant(ast.get_docstring(node, False), at), **at))  # type: ignore[arg-type]
+    if cx.scope.is_generator or cx.scope.is_async:  # from 3.12, a handler is around its whole body
+        cx.emit(cx.region.marker)
     fill(cx)
     close(cx)
     is_written = cx.facts.point.__contains__
-    resolved = jumps.resolve(cx.out, partial(cx.job.temporary, unit), is_written)
-    body = releases.tidy(resolved, cx, is_written)
+    resolved = jumps.resolve(cx.out, lambda hint: cx.but(temps=[]).operand(hint).name, is_written)
+    body = real_statements(resolved, is_written)
     # A string that has become the first statement must not pass for a docstring.
     is_text = bool(body) and isinstance(body[0], ast.Expr) and isinstance(body[0].value, ast.Constant)
     return (head or [ast.Pass(**at)] * (is_text or not body)) + _declarations(cx) + body + _never_run(cx)
-
-
-def _return_body(cx: Cursor) -> None:
-    assert isinstance(cx.scope.node, ast.Lambda)
-    body = cx.scope.node.body
-    cx.arrive(body)
-    cx.emit(ast.Return(expr(cx.but(releases_last=True), body), **cx.at(body)))
-    cx.trail += cx.temps
 
 
 def mark_renamed_dirty(cx: Cursor) -> bool:

@@ -6,8 +6,8 @@ import ast
 
 from cellopt.ir import nodes
 from cellopt.ir.nodes import Place
+from cellopt.rewrite.core.bindings import Local
 from cellopt.rewrite.core.cursor import Cursor
-from cellopt.rewrite.core.job import Local
 
 DELIVERED = ast.Constant(None, lineno=1, col_offset=0, end_lineno=1, end_col_offset=0)  # the statement is done
 
@@ -38,12 +38,13 @@ class Destination:
         elif not self.discards:
             if not self.local and self.collection and cx.job.atoms.get(value) is self.collection:
                 self.local = self.collection  # nothing else needs it, so it can hold the result on every path
+                self.local.is_operand = True
                 return
             if self.tested_at:
-                self.local = self.local or cx.flag()
+                self.local = self.local or self.cx.flag()
                 is_bool = isinstance(value, ast.Constant) and isinstance(value.value, bool)
                 value = value if is_bool else nodes.truth(self.cx.opaque(value, self.at), self.tested_at)
-            self.local = self.local or self.cx.temp("outcome")
+            self.local = self.local or self.cx.operand("outcome")
             cx.emit(ast.Assign([self.local.target(at)], value, **at))
         elif not cx.is_atom(value):
             cx.emit(ast.Expr(value, **at))
@@ -66,6 +67,9 @@ class Destination:
         if not self.is_final and self.local and (value := self.as_expression(statements)):
             self.local.is_filled = False
             return self.cx.opaque(value, self.at)
+        if self.local and self.local.is_operand and self.cx.loops:
+            # `emit` cannot tell that every path delivers, and would keep the last turn's result for one that does not.
+            self.cx.release(self.at, [self.local])
         self.cx.out += statements
         if self.is_final:
             return DELIVERED
@@ -75,4 +79,4 @@ class Destination:
 
 
 def _is_empty(statement: ast.stmt) -> bool:
-    return isinstance(statement, nodes.Release) and not statement.temps
+    return isinstance(statement, nodes.Release) and not any(local.is_filled for local in statement.temps)

@@ -3,64 +3,21 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from _imp import source_hash
+from typing import Any, NamedTuple
 
 from cellopt import limits
 from cellopt.analysis import captures
 from cellopt.analysis.calls import Calls
-from cellopt.analysis.entry import Plan
 from cellopt.analysis.exclusions import Exclusions
-from cellopt.analysis.keywords import Spread
-from cellopt.analysis.module import Definition, Module
-from cellopt.analysis.scopes import Function, Point, Scope, Variable
+from cellopt.analysis.exposure import Exposure
+from cellopt.analysis.module import Definition, Module, constant_key
+from cellopt.analysis.scopes import Function, Scope, Variable
 from cellopt.decisions import Decision
-from cellopt.ir.nodes import Label, Place, Unobservable
 from cellopt.options import Options
-from cellopt.rewrite.core.names import Names
-
-if TYPE_CHECKING:
-    from cellopt.rewrite.core.cursor import Cursor
-    from cellopt.rewrite.core.destination import Destination
-    from cellopt.rewrite.lower.streams import Stream
-
-OnItem = Callable[["Cursor", ast.expr], None]  # emits what is done with one item of a stream
-
-
-class Rules(NamedTuple):
-    """The passes. A rule that does not apply returns None, or False, and has emitted nothing."""
-
-    variables: Sequence[Callable[[Cursor, Variable], Binding | None]]
-    expressions: dict[type, Sequence[Callable[[Cursor, Any], ast.expr | None]]]
-    statements: dict[type, Sequence[Callable[[Cursor, Any], bool]]]
-    streams: dict[type, Sequence[Callable[[Cursor, Any], Stream | None]]]
-
-
-class Unit:
-    """A function, lambda or generator expression that gets a code object."""
-
-    def __init__(self, scope: Scope, outer: Unit | None) -> None:
-        self.scope = scope
-        self.pool = Names()
-        self.names: set[str] = set(scope.variables) | (outer.names if outer else set())  # these hide globals
-        for inner in scope.sharing_its_frame():  # on 3.12, a comprehension's variable hides one from its siblings
-            self.names.update(inner.variables)
-        self.globals = set(scope.declared_global)
-        self.frames: list[Frame] = []
-        self.generators = 0  # how many of the frames turn StopIteration into RuntimeError
-        self.deferred_cells: set[str] = set()
-        self.plans: dict[int | None, Plan] = {}
-        self.built: dict[int | None, list[Variable]] = {}  # for each plan, the packs that it has to build
-        self.temporaries: list[str] = []
-        self.spreads: dict[ast.Call, Spread] = {}
-
-
-class Frame:
-    """One inlined call, as a traceback has to show it."""
-
-    def __init__(self, scope: Scope, unit: Unit, tag: int, call: Place) -> None:
-        self.scope, self.unit, self.tag = scope, unit, tag
-        self.position = call["lineno"], call["end_lineno"], call["col_offset"], call["end_col_offset"]
+from cellopt.rewrite.core.bindings import Binding, Frame, Local, Unit
+from cellopt.rewrite.core.constraints import Constraints
+from cellopt.rewrite.core.rules import Rules
 
 
 class Tag(NamedTuple):
@@ -68,68 +25,6 @@ class Tag(NamedTuple):
 
     frame: Frame | None
     made: Unit | None = None  # the unit whose code object starts on such a line
-
-
-class Binding:
-    """What a written variable has become."""
-
-    is_none: bool | None = None  # None if that is known only at run time
-
-    def read(self, cx: Cursor, at: Place) -> ast.expr:
-        """Its value as a real object."""
-        raise NotImplementedError
-
-    def finish(self) -> None:
-        """Every use has been seen."""
-
-
-class Local(Binding):
-    def __init__(self, name: str, unit: Unit, steady: bool = True, variable: Variable | None = None) -> None:
-        self.name = name
-        self.unit = unit
-        self.steady = steady  # no expression can change it
-        self.variable = variable
-        self.temporary = False
-        self.lasting = False  # it is still needed when a fused loop's body has run
-        self.is_filled = False  # something is stored in it
-        self.is_flag = False
-        self.keeper: Activation | None = None  # until that ends, later code may ask for the same object
-        self.first_store: ast.Assign | None = None
-        self.lent_to: ast.AST | None = None  # the function that gets it by value instead of in a cell
-        self.final = False
-
-    def target(self, at: Place) -> ast.Name:
-        self.is_filled = True
-        return ast.Name(self.name, ast.Store(), **at)
-
-    def read(self, cx: Cursor, at: Place) -> ast.expr:
-        node = ast.Name(self.name, ast.Load(), **at)
-        if self.steady:
-            cx.job.atoms[node] = self
-        return node
-
-
-class Activation:
-    """One run of a scope: the bindings of its variables, and how it ends."""
-
-    def __init__(self, scope: Scope | None, outer: Activation | None) -> None:
-        self.scope = scope
-        self.outer = outer
-        self.bindings: dict[Variable, Binding] = {}
-        self.prologue = Unobservable([])
-        self.point: Point | None = None  # how far its code has got
-        self.inlined = self.is_over = False
-        self.temps: list[Local] = []  # released when it ends
-        self.end = Label()
-        self.destination: Destination | None = None
-        self.on_item: OnItem | None = None
-
-    def owner(self, variable: Variable) -> Activation:
-        activation = self
-        while variable not in activation.bindings:
-            assert activation.outer, variable.name
-            activation = activation.outer
-        return activation
 
 
 class Shared:
@@ -140,42 +35,34 @@ class Shared:
         self.options = options
         self.rules = rules
         self.calls = Calls(module)
-        self.sites: list[str | tuple[int, ...] | None] = []
-        self.code_sites: dict[Definition, int] = {}
+        self._constants: dict[object, Any] = {}
         self.inlinable: dict[str, Definition] = {}  # the module's functions that may be worth a guard
         self.exclusions = Exclusions(module)
 
-    def site(self, expected: str | tuple[int, ...] | None) -> int:
-        self.sites.append(expected)
-        return len(self.sites) - 1
-
-
-class Constraints:
-    """What earlier attempts at one function found not to work. Each attempt assumes that everything else does."""
-
-    def __init__(self) -> None:
-        self.materialized: dict[ast.AST, str] = {}  # definitions that stay as written, and why
-        self.lifted: set[ast.AST] = set()  # local functions with a call that cannot be inlined
-        self.made_in_loop: set[ast.AST] = set()  # so a call earlier in the loop's body may come after the making
-        self.tests_own_base_case: set[ast.AST] = set()  # lifted functions with a caller that has no room to test it
-        self.needs_own_cell: set[Variable] = set()
-        self.may_replace_variables = True  # False is the last resort: every variable stays as written
+    def constant(self, value: Any) -> Any:
+        """One object for all that are equal, which `marshal` then writes once."""
+        return self._constants.setdefault(constant_key(value), value)
 
 
 class Job:
     """One attempt at one outermost function."""
 
-    def __init__(self, shared: Shared, function: Definition, scope: Scope, constraints: Constraints) -> None:
+    def __init__(self, shared: Shared, function: Definition, exposure: Exposure, constraints: Constraints) -> None:
+        scope = function.scope
         self.shared = shared
         self.module, self.calls, self.rules = shared.module, shared.calls, shared.rules
         self.function = function
         self.constraints = constraints
+        self.exposure = exposure
+        self.units: dict[Scope, Unit] = {}  # the latest for each scope
+        self.needed_before: dict[ast.AST, list[Variable]] = {}  # local functions that a statement's callees may look up
         self.root = Unit(scope, None)
         self.stride = len(self.module.lines) + 2
         self.tags = [Tag(None)]
         self.growth_left = limits.GROWTH_NODES + limits.GROWTH_FACTOR * scope.size
         self.atoms: dict[ast.expr, Binding] = {}  # expressions that can be evaluated at any time, or never
         self.carriers: dict[ast.expr, Local] = {}  # arguments in temporaries that the parameter may take over
+        self.handed_on: set[ast.expr] = set()  # items in temporaries that their consumer may release
         self._dirty_variables: set[Variable] = set()
         self.dirty: set[ast.AST] = set()  # nodes that hold something to rewrite
         self.captures: dict[Variable, dict[Scope, bool]] = {}  # real closures, and whether each has its own cell
@@ -198,9 +85,15 @@ class Job:
         self.names += 1
         return f"{hint}.{self.names}"
 
-    def temporary(self, unit: Unit, hint: str) -> str:
-        unit.temporaries.append(self.fresh(hint))
-        return unit.temporaries[-1]
+    def temporary(self, unit: Unit, hint: str, steady: bool = True, variable: Variable | None = None) -> Local:
+        local = Local(self.fresh(hint), unit, steady, variable)
+        unit.temporaries[local.name] = local
+        return local
+
+    def site_digest(self, scope: Scope, node: Any) -> bytes:
+        """Stands for a place in the source, and is the same on every run."""
+        line = self.module.lines[node.lineno - 1]
+        return source_hash(0, ascii((scope.qualname, node.lineno, node.col_offset, line)).encode())
 
     def tag(self, frame: Frame | None, made: Unit | None = None) -> int:
         if (len(self.tags) + 1) * self.stride >= 2**31:
@@ -209,7 +102,7 @@ class Job:
         return len(self.tags) - 1
 
     def mark_dirty(self, node: ast.AST) -> None:
-        """Note that `node` will change, and so will all that holds it."""
+        """Note that `node` may change, and so may all that holds it. No rule is offered a node that is clean."""
         parents = self.root.scope.facts.parent
         while node not in self.dirty:
             self.dirty.add(node)

@@ -9,8 +9,8 @@ from cellopt.ir import nodes
 from cellopt.ir.nodes import Place
 from cellopt.rewrite.closures.local_functions import local_function_in
 from cellopt.rewrite.closures.sink import LocalFunction
+from cellopt.rewrite.core.bindings import Display, ExpectedCode, Literal, Local, OnItem
 from cellopt.rewrite.core.cursor import Cursor
-from cellopt.rewrite.core.job import Local, OnItem
 from cellopt.rewrite.fuse.application import Application
 from cellopt.rewrite.lower import guards, inliner
 from cellopt.rewrite.lower.streams import Stream, stream_or_source
@@ -72,12 +72,21 @@ class Adapter(Stream):
     def iterators(self) -> list[Local]:
         return self.source.iterators()
 
+    def recipe(self) -> Display | None:
+        function, items = self.bindings[self.application.scope.variables["function"]], self.source.recipe()
+        if type(function) is not LocalFunction or function.variable or function.home.substitutes or not items:
+            return None
+        captured = [self.home.lookup(variable) for variable in sorted(function.scope.free, key=lambda each: each.name)]
+        values = [binding for binding in captured if isinstance(binding, Local)]
+        code = Literal(ExpectedCode(self.home.job.units[function.scope]))  # the fallback's
+        return Display(tuple, [Literal(self.name), code, items, *values]) if values == captured else None
+
 
 def adapter(cx: Cursor, node: ast.Call) -> Stream | None:
-    name = guards.builtin_name(cx, node.func)
-    if name not in ("map", "filter", "enumerate") or not cx.job.enabled("fuse" if name == "enumerate" else "inline"):
+    known = guards.known_callable(cx, node.func)
+    if not known or not known.is_adapter or not cx.job.enabled("inline" if known.callback else "fuse"):
         return None
-    application = Application(name + "_", node)
+    name, application = known.name, Application(known.model, node)
     items, function, start = map(application.argument, ("items", "function", "start"))
     if not items or function and not is_simple(function) or start and type(getattr(start, "value", None)) is not int:
         return None

@@ -8,21 +8,22 @@ from typing import Any
 from cellopt.analysis import arguments
 from cellopt.analysis.scopes import Scope
 from cellopt.analysis.walk import analyse
-from cellopt.ir import markers, nodes
+from cellopt.ir import nodes
+from cellopt.ir.markers import Kind
 from cellopt.ir.nodes import Label, Place
 from cellopt.rewrite.closures.sink import LocalFunction
-from cellopt.rewrite.core.cursor import Absent, Const, Cursor
-from cellopt.rewrite.core.job import Activation, Binding, Local
+from cellopt.rewrite.core.bindings import Absent, Activation, Binding, Const, Local
+from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.fuse import models
-from cellopt.rewrite.fuse.stack_collections import hold_on_stack
+from cellopt.rewrite.fuse.stack_collections import addition, hold_on_stack
 from cellopt.rewrite.inline import parameters
 from cellopt.rewrite.lower import guards, inliner
 from cellopt.rewrite.lower.expressions import operands
 from cellopt.rewrite.lower.inliner import Bindings
 from cellopt.rewrite.lower.statements import loop_body
-from cellopt.rewrite.lower.streams import Stream
+from cellopt.rewrite.lower.streams import Stream, owned_by_consumer
 
-ADDERS = {"append": markers.APPEND, "add": markers.ADD, "put": markers.PUT}
+ADDERS = {"append": list, "add": set, "put": dict}
 
 
 @cache
@@ -34,7 +35,9 @@ def _definitions() -> dict[str, ast.FunctionDef]:
 
 @cache
 def model(name: str) -> Scope:
-    return analyse(_definitions()[name], name, (), "", string_annotations=True)
+    scope = analyse(_definitions()[name], name, (), "", string_annotations=True)
+    scope.facts.is_model = True
+    return scope
 
 
 class Application:
@@ -84,13 +87,15 @@ def loop(cx: Cursor, node: ast.For) -> bool:
 
     def on_item(producer: Cursor, value: ast.expr) -> None:
         if cx.is_atom(value):
+            cx.activation.items += owned_by_consumer(cx, value)
             bindings[variable] = cx.job.atoms.get(value) or Const(value)
         elif variable.name == "once":
             bindings[variable] = _Once(value)
         else:
             bindings[variable] = item = producer.temp("item")
             producer.store(item, value, site)
-        loop_body(cx.following(producer).but(releases_last=True), node.body, Label(), site)
+            cx.activation.items.append(item)
+        loop_body(cx.following(producer), node.body, Label(), site)
 
     start, result = len(cx.out) - 1, cx.scope.variables.get("result")
     stream.drain(cx, site, on_item)
@@ -101,16 +106,37 @@ def loop(cx: Cursor, node: ast.For) -> bool:
     return True
 
 
+def own_item(cx: Cursor, node: ast.expr) -> Local | None:
+    """The temporary that a model's variable is in, unless that is a variable of the program."""
+    local, variable = cx.binding(node), cx.facts.variable.get(node)
+    is_own = isinstance(local, Local) and (
+        local in cx.activation.items or variable and local.variable is variable and not variable.parameter
+    )
+    return local if is_own and isinstance(local, Local) else None
+
+
+def intrinsic_statement(cx: Cursor, node: ast.Expr) -> bool:
+    if not cx.model_call or not isinstance(call := node.value, ast.Call):
+        return False
+    name = getattr(call.func, "id", "")
+    if name == "release":
+        cx.release(cx.model_call, filter(None, (own_item(cx, operand) for operand in call.args)))
+    elif name in ADDERS:
+        collection, item = operands(cx, call.args)
+        parts = item.value.elts if name == "put" else [item]  # type: ignore[attr-defined]
+        cx.emit(addition(ADDERS[name], collection, parts, cx.model_call))
+    return name == "release" or name in ADDERS
+
+
 def intrinsic(cx: Cursor, node: ast.Call) -> ast.expr | None:
     name = getattr(node.func, "id", "") if cx.model_call and node.func not in cx.facts.variable else ""
-    if cx.model_call and name in ADDERS:
-        collection, item = operands(cx, node.args)
-        parts = item.value.elts if name == "put" else [item]  # type: ignore[attr-defined]
-        return nodes.marked(ast.List([collection, *parts], nodes.LOAD, **cx.model_call), ADDERS[name], cx.model_call)
+    if cx.model_call and name == "moved":
+        own = own_item(cx, node.args[0])
+        return nodes.marker(operands(cx, node.args)[0], Kind.THEN_RELEASE, cx.model_call, [own] if own else [])
     if cx.model_call and name == "as_tuple":
-        return nodes.attribute(operands(cx, node.args)[0], markers.TUPLE, cx.model_call)
+        return nodes.marker(operands(cx, node.args)[0], Kind.TUPLE, cx.model_call)
     if cx.model_call and name == "empty_set":
-        return nodes.attribute(ast.List([], nodes.LOAD, **cx.model_call), markers.SET, cx.model_call)
+        return nodes.marker(ast.List([], nodes.LOAD, **cx.model_call), Kind.SET, cx.model_call)
     if not cx.model_call or name != "rest":
         return None
     stream = cx.binding(node.args[0])

@@ -5,25 +5,28 @@ import ast
 from cellopt import versions
 from cellopt.analysis.scopes import Scope
 from cellopt.analysis.walk import results
-from cellopt.ir import markers, nodes
+from cellopt.ir import nodes
+from cellopt.ir.markers import Kind
 from cellopt.ir.nodes import Place
 from cellopt.rewrite.closures.sink import LocalFunction
+from cellopt.rewrite.core.bindings import Local
 from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.core.destination import Destination
-from cellopt.rewrite.core.job import Local
 from cellopt.rewrite.fuse.generators import Clauses, why_not_fused
-from cellopt.rewrite.fuse.stack_collections import hold_on_stack
+from cellopt.rewrite.fuse.stack_collections import addition, hold_on_stack
 from cellopt.rewrite.lower import guards
 from cellopt.rewrite.lower.expressions import operands
 
 Eager = ast.ListComp | ast.SetComp | ast.DictComp
-MARKERS: dict[type, str] = {ast.ListComp: markers.APPEND, ast.SetComp: markers.ADD, ast.DictComp: markers.PUT}
+KINDS: dict[type, type] = {ast.ListComp: list, ast.SetComp: set, ast.DictComp: dict}
 
 
 def holds_rewrite(cx: Cursor, scope: Scope) -> bool:
     if any(inner.is_generator or not inner.is_comprehension for inner in scope.descendants()[1:]):
         return True
-    uses_closure = any(isinstance(cx.lookup(variable), LocalFunction) for variable in scope.free)
+    uses_closure = any(
+        isinstance(each, LocalFunction) or getattr(each, "function", None) for each in map(cx.lookup, scope.free)
+    )
     return uses_closure or not scope.globals.isdisjoint(cx.job.shared.inlinable)
 
 
@@ -49,7 +52,7 @@ def comprehension(cx: Cursor, node: Eager) -> ast.expr | None:
 
 def _empty(node: Eager, at: Place) -> ast.expr:
     if isinstance(node, ast.SetComp):
-        return nodes.attribute(ast.List([], nodes.LOAD, **at), markers.SET, at)
+        return nodes.marker(ast.List([], nodes.LOAD, **at), Kind.SET, at)
     return ast.Dict([], [], **at) if isinstance(node, ast.DictComp) else ast.List([], nodes.LOAD, **at)
 
 
@@ -68,8 +71,7 @@ def _collect(cx: Cursor, clauses: Clauses, node: Eager, collection: Local, at: P
 
     def each(inner: Cursor, reached: Place) -> None:
         parts, place = _parts(inner, node, reached)
-        item = ast.List([result, *parts], nodes.LOAD, **place)
-        inner.emit(ast.Expr(nodes.marked(item, MARKERS[type(node)], place), **place))
+        inner.emit(addition(KINDS[type(node)], result, parts, place))
 
     clauses.run(cx, at, each)
     hold_on_stack(cx.out, start)

@@ -15,7 +15,7 @@ from cellopt.rewrite.closures import sort_keys
 from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.core.destination import Destination
 from cellopt.rewrite.fuse import models
-from cellopt.rewrite.fuse.adapters import inlinable_callback
+from cellopt.rewrite.fuse.adapters import can_be_called_here, inlinable_callback, is_simple
 from cellopt.rewrite.fuse.application import Application
 from cellopt.rewrite.fuse.generators import element_of
 from cellopt.rewrite.lower import guards, inliner
@@ -23,8 +23,17 @@ from cellopt.rewrite.lower.calls import call_place, is_open_coded
 from cellopt.rewrite.lower.expressions import expr
 from cellopt.rewrite.lower.streams import Source, Stream, stream_of
 
-MODELS = {name: name + "_" for name in ("any", "all", "next", "list", "tuple", "set", "dict", "sorted")}
-MODELS |= {"min": "extreme", "max": "extreme"}
+
+class _OpenedLast(Source):
+    """`reduce` opens its iterable last, and has its own error for one that is not."""
+
+    def start(self, cx: Cursor, site: Place) -> None:
+        opening = Application("open_for_reduce", ast.Call(self.node, [self.node], []))
+        variable = opening.scope.variables["iterable"]
+        self.iterator = cx.temp("iterator")
+        destination = Destination(cx, self.node)
+        destination.local = self.iterator
+        inliner.run(opening.enter(cx, {variable: inliner.hold(cx, variable, self.value)}, site), destination)
 
 
 def _is_pair(node: ast.expr | None) -> bool:
@@ -54,43 +63,53 @@ def consume(
     application: Application,
     tests: list[ast.expr],
     site: Place,
-    is_discarded: bool = False,
     alternatives: Sequence[guards.Path] = (),
 ) -> ast.expr:
+    [stream] = [unmade for unmade in application.unmade.values() if isinstance(unmade, Stream)]
+    # `sorted` keeps a `map`, and so its iterator, alive while it sorts.
+    outlives_loop = (
+        models.hands_over in application.traits
+        or models.passes_key_on in application.traits
+        and not stream.is_generator
+    )
+
     def fast(inner: Cursor, destination: Destination) -> None:
-        destination.discards |= is_discarded
         if models.passes_key_on in application.traits:
             inner = sort_keys.with_key(inner, application.argument("key"))
-        bindings = application.bind(inner, now=models.hands_over in application.traits)
+        bindings = application.bind(inner, now=outlives_loop)
         stream.start(inner, site)
         inliner.run(application.enter(inner, bindings, site), destination)
 
-    [stream] = [unmade for unmade in application.unmade.values() if isinstance(unmade, Stream)]
     tests, is_bool = tests + stream.guards(cx), models.gives_bool in application.traits
     return guards.guarded(cx, node, tests, fast, is_bool=is_bool, alternatives=alternatives)
 
 
-def builtin(cx: Cursor, node: ast.Call) -> ast.expr | None:
-    name = guards.builtin_name(cx, node.func)
-    if name not in MODELS or not cx.can_emit_statements or not cx.may_rewrite:
+def known_consumer(cx: Cursor, node: ast.Call) -> ast.expr | None:
+    """A call of one of the consumers in `runtime.known`."""
+    known = guards.known_callable(cx, node.func)
+    if not known or not known.model or known.is_adapter or not cx.can_emit_statements or not cx.may_rewrite:
         return None
-    application = Application(MODELS[name], node, smallest=name == "min")
-    items, stream = application.argument("items"), stream_for(cx, application)
-    key = None if models.passes_key_on in application.traits else application.argument("key")
-    if key and items and (closure := inlinable_callback(cx, key, 1)):
-        application.unmade[key] = closure
-        stream = application.unmade[items] = stream or Source(items, None)
-    elif key and items and not isinstance(key, ast.Constant):
-        cx.job.reasons[items] = "its key is not inlined, and the builtin calls that faster than a loop would"
+    application = Application(known.model, node, smallest=known.name == "min")
+    items, traits = application.argument("items"), application.traits
+    callback = application.argument(known.callback[0]) if known.callback else None
+    if not items or callback is node.args[0] and not is_simple(callback):
         return None
-    return consume_builtin(cx, node, application, name) if stream else None
-
-
-def consume_builtin(cx: Cursor, node: ast.Call, application: Application, name: str) -> ast.expr:
+    stream = stream_for(cx, application)
+    if callback and known.callback and (closure := inlinable_callback(cx, callback, known.callback[1])):
+        source = (_OpenedLast if models.opens_last in traits else Source)(items, None)
+        source.is_argument = True
+        application.unmade[callback] = closure
+        stream = application.unmade[items] = stream or source
+    elif callback and not isinstance(callback, ast.Constant):
+        if models.calls_any_function not in traits or not can_be_called_here(cx, callback):
+            cx.job.reasons[items] = "its key is not inlined, and the builtin calls that faster than a loop would"
+            return None
+    if not stream:
+        return None
     site = cx.at(node.func) if is_open_coded(node) else call_place(cx, node)
     if isinstance(node.func, ast.Attribute):
         cx = cx.but(substitutes=cx.substitutes | {node.func: cx.spill(expr(cx, node.func), "callee")})
-    return consume(cx, node, application, [guards.is_builtin(cx, node.func, name)], site)
+    return consume(cx, node, application, [guards.is_builtin(cx, node.func, known.name)], site)
 
 
 def method(cx: Cursor, node: ast.Call) -> ast.expr | None:
@@ -110,7 +129,7 @@ def method(cx: Cursor, node: ast.Call) -> ast.expr | None:
     if not known and kind is not str and receiver_name in cx.job.module.other_collections:
         cx.job.reasons[node.args[0]] = f"`{receiver_name}` is probably no `{kind.__name__}`, so the guard would fail"
         return None
-    application = Application(name, nodes.rebuilt(node, {}, args=[callee.value, *node.args]))
+    application = Application(name, nodes.rebuilt(node, None, args=[callee.value, *node.args]))
     application.unmade[node.args[0]] = stream
     receiver = cx.spill(expr(cx, callee.value), "receiver")
     cx = cx.but(substitutes=cx.substitutes | {callee.value: receiver})

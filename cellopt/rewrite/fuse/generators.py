@@ -9,16 +9,18 @@ from cellopt.analysis.entry import packs
 from cellopt.analysis.scopes import Comprehension, Scope
 from cellopt.analysis.walk import results
 from cellopt.ir import nodes
+from cellopt.ir.markers import Kind
 from cellopt.ir.nodes import Place
 from cellopt.rewrite.closures import making
 from cellopt.rewrite.closures.local_functions import is_inert
+from cellopt.rewrite.core.bindings import Local, OnItem
 from cellopt.rewrite.core.cursor import Cursor
-from cellopt.rewrite.core.job import Local, OnItem
+from cellopt.rewrite.fuse.application import own_item
 from cellopt.rewrite.inline import callees
 from cellopt.rewrite.lower import inliner
 from cellopt.rewrite.lower.conditions import place_after, test
 from cellopt.rewrite.lower.expressions import copied, expr
-from cellopt.rewrite.lower.streams import Source, Stream, stream_of
+from cellopt.rewrite.lower.streams import Source, Stream, handed_on, stream_of
 
 MOST_YIELDS = 8
 
@@ -45,7 +47,9 @@ class Clauses(Stream):
         first, is_lazy = node.generators[0].iter, isinstance(node, ast.GeneratorExp)
         blames_iterable = versions.CLAUSE_BLAMES_ITERABLE and not (is_lazy and versions.GENERATOR_OPENS_ITERABLE)
         iters = versions.GENERATOR_ITERS if is_lazy else versions.COMPREHENSION_ITERS
-        return Source(first, cx.at(first if blames_iterable else node), iters)
+        source = Source(first, cx.at(first if blames_iterable else node), iters)
+        source.is_argument = is_lazy and versions.GENERATOR_OPENS_ITERABLE
+        return source
 
     def guards(self, cx: Cursor) -> list[ast.expr]:
         return self.source.guards(cx)
@@ -56,8 +60,10 @@ class Clauses(Stream):
     def run(self, cx: Cursor, site: Place, each: Callable[[Cursor, Place], object]) -> None:
         """Call `each` for the innermost body, with the position that the compiler has reached there."""
         inner = inliner.enter(cx, self.scope, self.home.activation, site, self._read_cells(cx, site))
+        self.variables = [inner.lookup(variable) for variable in self.scope.variables.values()]
         self.loops(inner, each)
-        inliner.close(inner)
+        own = inliner.close(inner)
+        cx.release(site, own + (self.source.iterators() if isinstance(self.source, Source) else []))
 
     def _read_cells(self, cx: Cursor, site: Place) -> inliner.Bindings:
         """Read once what stays in a cell for the fallback's sake. No statement runs until a builtin is done."""
@@ -84,7 +90,7 @@ class Clauses(Stream):
         clause = clauses[index]
 
         def body(producer: Cursor) -> None:
-            inner, place = cx.following(producer).but(releases_last=True), at
+            inner, place = cx.following(producer), at
             for condition in clause.ifs:
                 inner.arrive(condition)
                 passed = inner.branch()
@@ -121,7 +127,10 @@ class Clauses(Stream):
 
     def remake(self, cx: Cursor, at: Place, started: bool) -> ast.expr:
         items = self.source.remake(cx, at, started)
-        there = self.home.but(out=cx.out, temps=cx.temps, loops=cx.loops, may_rewrite=False, is_fallback=True)
+        if started:  # the new generator has no value for its variables yet, but the old values must last as long
+            values = ast.List([variable.read(cx, at) for variable in self.variables], nodes.LOAD, **at)
+            items = nodes.call("resumed", [items, nodes.marker(values, Kind.THEN_RELEASE, at, self.variables)], at)
+        there = self.home.moved_to(cx).but(may_rewrite=False, is_fallback=True)
         first = self.node.generators[0].iter
         there.substitutes = {first: there.opaque(items, there.at(first))}
         return making.comprehension(there, self.node)
@@ -187,7 +196,7 @@ class GeneratorCall(Stream):
             cx.job.materialize(closure.scope.node, "it escapes while its own arguments are evaluated")
 
     def drain(self, cx: Cursor, site: Place, on_item: OnItem) -> None:
-        inliner.run(self.callee.enter(cx, self.bindings, site), None, self.callee.start, on_item)
+        cx.release(site, inliner.run(self.callee.enter(cx, self.bindings, site), None, self.callee.start, on_item))
 
 
 def _is_fresh(cx: Cursor, scope: Scope, node: ast.expr) -> bool:
@@ -222,8 +231,10 @@ def yielded(cx: Cursor, node: ast.Expr) -> bool:
     activation, step = cx.activation, node.value
     if not activation.on_item or not isinstance(step, ast.Yield | ast.YieldFrom):
         return False
-    cx, at, point = cx.but(temps=activation.temps), cx.at(step), activation.point
-    if isinstance(step, ast.Yield):
+    cx, at, point = cx.but(temps=activation.temps), cx.at(step), activation.node
+    if cx.in_model and step.value and (item := own_item(cx, step.value)):
+        activation.on_item(cx, handed_on(cx, item, at))
+    elif isinstance(step, ast.Yield):
         activation.on_item(cx, expr(cx, step.value) if step.value else nodes.constant(None, at))
     else:
         stream = stream_of(cx, step.value)
@@ -231,5 +242,5 @@ def yielded(cx: Cursor, node: ast.Expr) -> bool:
             stream = Source(step.value, None)
         stream.open(cx, False)
         stream.drain(cx, at, activation.on_item)
-    activation.point = point
+    activation.node = point
     return True

@@ -12,7 +12,8 @@ from collections.abc import Callable
 
 from cellopt import versions
 from cellopt.analysis.walk import results
-from cellopt.ir import markers, nodes
+from cellopt.ir import nodes
+from cellopt.ir.markers import Kind
 from cellopt.ir.nodes import Place
 from cellopt.rewrite.closures import lift
 from cellopt.rewrite.closures.sink import LocalFunction
@@ -23,10 +24,7 @@ from cellopt.rewrite.fuse.generators import Clauses, why_not_fused
 from cellopt.rewrite.lower import guards
 from cellopt.rewrite.lower.calls import written_call
 from cellopt.rewrite.lower.expressions import expr
-from cellopt.rewrite.lower.handlers import covered
 from cellopt.rewrite.lower.streams import Stream, emit_loop, iterator_of
-
-DRAINERS = ("sum", "frozenset", "min", "max", "dict", "bytes", "bytearray")
 
 
 class _Parameter(Stream):
@@ -38,15 +36,15 @@ class _Parameter(Stream):
     def loop(self, cx: Cursor, site: Place, target: ast.expr, body: Callable[[Cursor], object]) -> None:
         items: ast.expr = nodes.name(self.name, site)
         if versions.ITERATORS_TAKE_TWO_SLOTS:  # a loop over a real iterator would be slower than one over a list
-            items = nodes.attribute(items, markers.EARLY, site)
+            items = nodes.marker(items, Kind.EARLY, site)
         else:
-            items = nodes.marked(items, markers.ITER if self.iters > 1 else markers.OPENED, site)
+            items = nodes.marker(items, Kind.ITER if self.iters > 1 else Kind.OPENED, site)
         emit_loop(cx, site, target, items, body)
 
 
 def call(cx: Cursor, node: ast.Call) -> ast.expr | None:
-    name = guards.builtin_name(cx, node.func)
-    path = lifted_call(cx, node, name) if name in DRAINERS else None
+    known = guards.known_callable(cx, node.func)
+    path = lifted_call(cx, node, known.name) if known and known.drains else None
     return path and guards.guarded(cx, node, *path)
 
 
@@ -68,7 +66,7 @@ def lifted_call(cx: Cursor, node: ast.Call, name: str) -> guards.Path | None:
 
     def fast(inner: Cursor, destination: Destination) -> None:
         unmade = [helper for helper in helpers if not helper.is_made]
-        given = {node.func: nodes.link(name, at), items: _generator(inner, closure, items)}
+        given = {node.func: nodes.runtime(name, at), items: _generator(inner, closure, items)}
         destination.deliver(inner, written_call(inner.but(substitutes=cx.substitutes | given), node), at)
         if any(helper.is_made for helper in unmade):
             cx.job.materialize(items, "a function that it calls escapes while the arguments are evaluated")
@@ -77,9 +75,9 @@ def lifted_call(cx: Cursor, node: ast.Call, name: str) -> guards.Path | None:
 
 
 def _generator(cx: Cursor, closure: LocalFunction, node: ast.GeneratorExp) -> ast.expr:
-    holder, at = cx.temp("items"), cx.at(node)
+    holder, at = cx.operand("items"), cx.at(node)
     cx.job.growth_left -= closure.scope.size
-    source, name = Clauses.plain_source(cx, node), cx.job.fresh("iterator")
+    source, name = Clauses.plain_source(cx, node), ".0"
     assert source.opened_at
     argument = expr(cx, source.node)
     if not versions.ITERATORS_TAKE_TWO_SLOTS:
@@ -94,10 +92,9 @@ def _generator(cx: Cursor, closure: LocalFunction, node: ast.GeneratorExp) -> as
             innermost.emit(ast.Expr(ast.Yield(expr(innermost, element), **place), **place))
 
         clauses.loops(inner, each)
-        inner.trail += inner.temps
 
     def body(inner: Cursor) -> None:
-        covered(inner.but(temps=[], inlining=(*cx.inlining, cx.unit.scope)), loops, inner.at(node))
+        loops(inner.but(inlining=(*cx.inlining, cx.unit.scope)))
 
     lift.emit_function(cx, closure, holder, [name], body)
     if reason := cx.job.reasons.get(node):

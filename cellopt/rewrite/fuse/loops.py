@@ -8,7 +8,7 @@ from cellopt.ir.nodes import Label, Labelled
 from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.lower import guards
 from cellopt.rewrite.lower.expressions import copied, expr
-from cellopt.rewrite.lower.statements import loop_body, plain_loop, suite
+from cellopt.rewrite.lower.statements import in_region, loop_body, plain_loop, suite
 from cellopt.rewrite.lower.streams import Stream, stream_of
 
 
@@ -32,30 +32,26 @@ def for_statement(cx: Cursor, node: ast.For) -> bool:
     _fuse(hit, node, stream)
     cx.arrive(node)
     plain_loop(miss.but(may_rewrite=cx.may_rewrite, is_fallback=cx.is_fallback), node, expr(miss, node.iter))
-    cx.trail += miss.temps
-    cx.emit(nodes.when(nodes.every(tests, at), hit.out, miss.out, at))
+    cx.temps += miss.temps
+    cx.out += guards.choice(tests, hit.out, miss.out, at)
     return True
 
 
 def _fuse(cx: Cursor, node: ast.For, stream: Stream) -> None:
-    at, end, start = cx.at(node), Label(), cx.activation.point
+    at, end, start = cx.at(node), Label(), cx.activation.node
 
     def body(producer: Cursor) -> None:
-        inner = cx.following(producer)
-        inner.emit(cx.releases([local for local in cx.temps if not local.lasting], at))
-        loop_body(inner, node.body, end, at)
-        cx.activation.point = start
+        loop_body(cx.following(producer), node.body, end, at)
+        cx.activation.node = start
 
-    steps = cx.branch()
+    # The generator must be closed on the way out of a `return`, in its turn among `finally` blocks.
+    needs_finally = node in cx.facts.returning and (cx.frame_may_outlive or cx.activation.inlined)
+    steps = in_region(cx, at).but(handled=cx.handled) if needs_finally else cx.branch()
     stream.open(steps, False)
     stream.loop(steps, cx.at(node.iter) if versions.LOOP_BLAMES_ITERABLE else at, copied(cx, node.target), body)
-    released = cx.releases(cx.temps, at)
-    if node in cx.facts.returning and (cx.frame_may_outlive or cx.activation.inlined):
-        steps.out = [ast.Try(steps.out, [], [], [cx.releases(cx.temps, at)], **at)]
+    loop = [ast.Try(steps.out, [], [], [nodes.Release(list(cx.temps), at)], **at)] if needs_finally else steps.out
+    after = cx.but(out=[*loop])
     if node.orelse:
-        steps.release(at)
-        suite(steps, node.orelse)
-    cx.emit(Labelled(end, steps.out, at))
-    cx.emit(released)
-    for local in cx.temps:
-        local.lasting = False
+        after.release(at)
+        suite(after, node.orelse)
+    cx.emit(Labelled(end, after.out, at))

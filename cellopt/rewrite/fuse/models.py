@@ -2,7 +2,7 @@
 
 A global here is the interpreter's own object, which no program can patch. `items` is a stream. An item named `once` is
 not stored, so it must be used once, before anything else that can be observed. A `result` is made just before
-the loop that adds to it. `modelling` supplies the names below.
+the loop that adds to it. `application` supplies the names below.
 """
 
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from functools import reduce
 from itertools import chain
 from typing import Any
 
-from cellopt.runtime.helpers import missing
+from cellopt.runtime.helpers import missing, short_sums
 
 
 def _intrinsic(*operands: Any) -> Any:
@@ -18,7 +18,9 @@ def _intrinsic(*operands: Any) -> Any:
 
 
 given = _intrinsic  # `given(parameter)`: the call had that argument
-append = add = put = _intrinsic  # `append(list, item)`, `add(set, item)` and `put(dict, pair)`, as one instruction
+append = add = put = _intrinsic  # `append(list, item)`, `add(set, item)` and `put(dict, pair)`
+release = _intrinsic  # `release(item)`: the builtin no longer refers to it
+moved = _intrinsic  # `moved(item)`: the item, which is released as it is read
 empty_set = as_tuple = _intrinsic
 rest = _intrinsic  # `rest(items)`: a real iterator over what is left
 
@@ -37,6 +39,8 @@ takes_pairs = Trait()
 raises_stop = Trait()  # without a `default`
 passes_key_on = Trait()  # its `key` is called by C code, and so is not inlined
 hands_over = Trait()  # it uses `rest`
+opens_last = Trait()  # it calls `iter` after its other arguments are evaluated, with an error of its own
+calls_any_function = Trait()  # a callback that is not inlined runs as fast from a loop as from C
 
 
 @gives_bool
@@ -73,6 +77,7 @@ def contains(wanted: Any, items: Any, /, *, __found: Any = None, __absent: Any =
     for item in items:
         if item is wanted or item == wanted:
             return __found
+        release(item)
     return __absent
 
 
@@ -112,20 +117,9 @@ def sorted_(items: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
     return result
 
 
-@stops_early
-def unpack(items: Any, /, *, __count: Any = None) -> Any:
-    """Takes one item too many at most. Unlike a list, an iterator does not put its length in the error."""
-    result: Any = []
+def extend(target: Any, items: Any, /) -> Any:
     for once in items:
-        append(result, once)
-        if len(result) > __count:
-            return iter(result)
-    return result
-
-
-def extend(result: Any, items: Any, /) -> Any:
-    for once in items:
-        append(result, once)
+        append(target, once)
 
 
 def set_(items: Any, /) -> Any:
@@ -135,9 +129,9 @@ def set_(items: Any, /) -> Any:
     return result
 
 
-def update_set(result: Any, items: Any, /) -> Any:
+def update_set(target: Any, items: Any, /) -> Any:
     for once in items:
-        add(result, once)
+        add(target, once)
 
 
 @takes_pairs
@@ -149,9 +143,9 @@ def dict_(items: Any, /) -> Any:
 
 
 @takes_pairs
-def update_dict(result: Any, items: Any, /) -> Any:
+def update_dict(target: Any, items: Any, /) -> Any:
     for once in items:
-        put(result, once)
+        put(target, once)
 
 
 def extreme(items: Any, /, *, key: Any = None, default: Any = None, __smallest: Any = None) -> Any:
@@ -165,6 +159,8 @@ def extreme(items: Any, /, *, key: Any = None, default: Any = None, __smallest: 
             if best is missing or (value < top if __smallest else value > top):
                 best = item
                 top = value
+            release(value)
+        release(item)
     if best is not missing:
         return best
     if given(default):
@@ -206,8 +202,8 @@ def count(items: Any, /, start: Any = 0, *, __site: Any = None) -> Any:
         if item is True:
             total += 1
         elif item is not False:
-            __site.expected = None
-            return sum(chain((item,), rest(items)), total)
+            short_sums[__site] = None
+            return sum(chain(iter([moved(item)]), rest(items)), total)
     return total
 
 
@@ -224,8 +220,8 @@ def short_sum(items: Any, /, start: Any = 0, *, __site: Any = None) -> Any:
             total += item
             room -= 1
         else:
-            __site.expected = None
-            return sum(chain((item,), rest(items)), total)
+            short_sums[__site] = None
+            return sum(chain(iter([moved(item)]), rest(items)), total)
     return total
 
 
@@ -237,6 +233,8 @@ def open_for_reduce(iterable: Any, /) -> Any:
     return reduce(None, None)  # type: ignore[call-overload]  # for its own error
 
 
+@opens_last
+@calls_any_function
 def reduce_(function: Any, items: Any, initial: Any = None, /) -> Any:
     if given(initial):
         total = initial
@@ -257,17 +255,21 @@ def map_(function: Any, items: Any, /) -> Iterator[Any]:
             value = function(item)
         except StopIteration:
             return
+        release(item)
         yield value
+        release(value)
 
 
 def filter_(function: Any, items: Any, /) -> Iterator[Any]:
     for item in items:
         try:
             if not (item if function is None else function(item)):
+                release(item)
                 continue
         except StopIteration:
             return
         yield item
+        release(item)
 
 
 def enumerate_(items: Any, /, start: Any = 0) -> Iterator[Any]:

@@ -6,8 +6,9 @@ That saves two instructions an item, without which long inputs would lose on 3.1
 import ast
 
 from cellopt import versions
-from cellopt.ir import markers, nodes
+from cellopt.ir import nodes
 from cellopt.ir.jumps import bodies
+from cellopt.ir.markers import Kind
 from cellopt.ir.nodes import Exit, Label, Labelled
 
 # The compiler would give their handlers a stack depth that is too small by one.
@@ -15,25 +16,43 @@ HAVE_HANDLERS = (ast.Await, ast.Yield, ast.YieldFrom, ast.ListComp, ast.SetComp,
 SIMPLE = (ast.Assign, ast.AugAssign, ast.Expr, ast.Pass, ast.Raise, ast.FunctionDef, nodes.Release)
 
 
+class Addition(ast.Expr):
+    """Adds one item to a list, a set or a dict, by a means that takes the collection's lock."""
+
+    kind: type
+    collection: ast.expr
+    parts: list[ast.expr]
+
+
+def addition(kind: type, collection: ast.expr, parts: list[ast.expr], at: nodes.Place) -> Addition:
+    """`parts` is the item, or a key and a value."""
+    value: ast.expr
+    if kind is dict:
+        value = nodes.marker(ast.List([collection, *parts], nodes.LOAD, **at), Kind.STORE_ITEM, at)
+    else:
+        value = nodes.call(nodes.attribute(collection, "append" if kind is list else "add", at), parts, at)
+    made = Addition(value, **at)
+    made.kind, made.collection, made.parts = kind, collection, parts
+    return made
+
+
 def hold_on_stack(out: list[ast.stmt], start: int) -> None:
     """`out[start]` makes an empty collection, which the statements after it only add to."""
     making = out[start]
     assert isinstance(making, ast.Assign) and isinstance(making.targets[0], ast.Name)
-    additions: list[tuple[ast.Attribute, int]] = []
+    additions: list[tuple[Addition, int]] = []
     if not _search(out[start + 1 :], making.targets[0].id, 1, set(), additions):
         return
-    for marker, depth in additions:
-        assert isinstance(marker.value, ast.List)
-        del marker.value.elts[0]
-        adder, at_sign, position = marker.attr.partition("@")
-        marker.attr = f"{markers.PUSH} {adder} {depth}>{at_sign}{position}"
+    for added, depth in additions:
+        at = nodes.place_of(added)
+        added.value = nodes.marker(ast.List(added.parts, nodes.LOAD, **at), Kind.PUSH, at, (added.kind, depth))
     at = nodes.place_of(making)
-    out[start] = ast.Expr(nodes.attribute(making.value, markers.HOLD, at), **at)
-    out.append(ast.Assign(making.targets, nodes.attribute(nodes.constant(None, at), markers.TAKE, at), **at))
+    out[start] = ast.Expr(nodes.marker(making.value, Kind.HOLD, at), **at)
+    out.append(ast.Assign(making.targets, nodes.marker(None, Kind.TAKE, at), **at))
 
 
 def _search(
-    statements: list[ast.stmt], name: str, depth: int, labels: set[Label], additions: list[tuple[ast.Attribute, int]]
+    statements: list[ast.stmt], name: str, depth: int, labels: set[Label], additions: list[tuple[Addition, int]]
 ) -> bool:
     """Find the additions, with the iterators above the collection counted. False if the stack is not safe to use."""
     for node in statements:
@@ -51,10 +70,8 @@ def _search(
                     return False
         elif not isinstance(node, SIMPLE) or _has_handler(node):
             return False
-        else:
-            match node:
-                case ast.Expr(ast.Attribute(ast.List([ast.Name(target), *_])) as marker) if target == name:
-                    additions.append((marker, depth))
+        elif isinstance(node, Addition) and getattr(node.collection, "id", "") == name:
+            additions.append((node, depth))
     return True
 
 

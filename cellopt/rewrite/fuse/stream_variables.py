@@ -10,30 +10,43 @@ from cellopt.analysis.captures import definition, in_loop_since, is_bound
 from cellopt.analysis.scopes import Variable
 from cellopt.ir import nodes
 from cellopt.ir.nodes import Place
+from cellopt.rewrite.core.bindings import Display, Local, OnItem, Remade, Shown
 from cellopt.rewrite.core.cursor import Cursor
-from cellopt.rewrite.core.job import Local, OnItem
 from cellopt.rewrite.lower import guards
 from cellopt.rewrite.lower.expressions import expr
 from cellopt.rewrite.lower.streams import Stream, stream_of
 
 
 class Deferred(Stream):
-    """If its guards failed, `holder` is the real iterator; otherwise it is None."""
+    """If its guards have failed, `holder` is the real iterator. Otherwise the flag `made` is None."""
 
-    def __init__(self, node: ast.expr, holder: Local) -> None:
-        self.node, self.holder = node, holder
+    def __init__(self, node: ast.expr, holder: Local, made: Local) -> None:
+        self.node, self.holder, self.made = node, holder, made
         self.stream = Stream()
-        self.is_guarded = False
+        self._recipe: Display | None = None
 
-    def stand_for(self, stream: Stream, is_guarded: bool) -> None:
-        self.stream, self.is_guarded = stream, is_guarded
+    def stand_for(self, stream: Stream) -> None:
+        self.stream = stream
         self.copies, self.is_generator, self.can_remake = stream.copies, stream.is_generator, True
         self.can_resume = stream.can_resume
         self.must_exhaust = self.holds_generator = stream.holds_generator
 
+    def note_recipe(self) -> bool:
+        """A traceback's frame may lack a generator that was never made, but not a `map` or a `filter`."""
+        recipe = self.stream.recipe()
+        self._recipe = recipe if isinstance(recipe, Display) else None
+        return self.is_generator or bool(self._recipe)
+
+    def shown(self) -> Shown:
+        recipe = self.recipe()
+        return Remade(recipe) if recipe else self.holder
+
+    def recipe(self) -> Display | None:
+        return self._recipe
+
     def guards(self, cx: Cursor) -> list[ast.expr]:
         at = cx.at(self.node)
-        return [nodes.same(self.holder.read(cx, at), nodes.constant(None, at), at)] if self.is_guarded else []
+        return [nodes.same(self.made.read(cx, at), nodes.constant(None, at), at)]
 
     def drain(self, cx: Cursor, site: Place, on_item: OnItem) -> None:
         if self.holds_generator:  # a generator lets go of its iterator when it ends
@@ -52,15 +65,16 @@ class Deferred(Stream):
             return nodes.abandoned(at)
         making = cx.branch()
         making.store(self.holder, self.remake(making, at, False), at)
-        making.emit(cx.releases(self.iterators(), at))
+        making.release(at, self.iterators())
         tests = self.guards(cx)
-        cx.emit(nodes.Unobservable([nodes.when(tests[0], making.out, [], at)] if tests else making.out))
+        cx.emit(nodes.Unobservable(guards.choice(tests, making.out, [], at)))
         return self.holder.read(cx, at)
 
 
 def stream_variable(cx: Cursor, variable: Variable) -> Deferred | None:
     node, facts = definition(variable), cx.facts
-    is_adapter = isinstance(node, ast.Call) and guards.builtin_name(cx, node.func) in ("map", "filter")
+    known = guards.known_callable(cx, node.func) if isinstance(node, ast.Call) else None
+    is_adapter = known and known.is_adapter and known.callback and not cx.activation.inlined
     if (
         not (is_adapter or isinstance(node, ast.GeneratorExp))
         or node in cx.job.constraints.materialized
@@ -74,11 +88,16 @@ def stream_variable(cx: Cursor, variable: Variable) -> Deferred | None:
     captured = (other for other in variable.scope.variables.values() if other.handlers and other.capturers)
     if any(other.bound_at(start) and not other.bound_at(facts.point[load]) for other in captured):
         return None
-    if cx.job.calls.is_visible(variable, variable.scope):
+    exposure = cx.job.exposure
+    if exposure.needed_at(variable) or not exposure.is_quiet(node, variable.scope):
+        cx.job.reasons[node] = (
+            f"`{variable.name}` is in the frame during a call that leads to code which may look there"
+        )
         return None
-    holder = cx.temp(variable.name)
-    holder.lasting = True
-    return Deferred(node, holder)
+    holder = (
+        cx.name_after(cx.kept_temp(variable.name), variable) if cx.activation.inlined else Local(variable.name, cx.unit)
+    )
+    return Deferred(node, holder, cx.kept_temp("made", steady=False))
 
 
 def define(cx: Cursor, node: ast.Assign | ast.AnnAssign) -> bool:
@@ -89,20 +108,19 @@ def define(cx: Cursor, node: ast.Assign | ast.AnnAssign) -> bool:
     if not stream or not stream.can_remake:
         cx.job.materialize(node.value, cx.job.reasons.get(node.value, "it is kept in a variable"))
         return True
-    tests = stream.guards(cx)
-    deferred.stand_for(stream, bool(tests))
-    hit, miss = cx.but(out=[], temps=[]), guards.fallback(cx)
+    # Making the real iterator later, for a consumer whose guard has failed, takes the runtime.
+    tests = stream.guards(cx) or [guards.has_runtime(at)]
+    deferred.stand_for(stream)
+    hit, miss = cx.but(out=[], temps=cx.activation.kept, region=cx.activation.region), guards.fallback(cx)
     stream.open(hit, True)
-    cx.temps += [local for local in hit.temps if not local.lasting]
-    cx.activation.temps += [local for local in hit.temps if local.lasting]
-    if not tests:
-        cx.out += hit.out
-        return True
-    hit.store(deferred.holder, nodes.constant(None, at), at)
+    hit.store(deferred.made, nodes.constant(None, at), at)
+    hit.release(at, [deferred.holder])  # this and the iterators below are from an earlier turn of a loop
     miss.store(deferred.holder, expr(miss, node.value), at)
-    miss.emit(cx.releases(stream.iterators(), at))  # from an earlier time round a loop
-    cx.temps += miss.temps
-    cx.emit(nodes.when(nodes.every(tests, at), hit.out, miss.out, at))
+    miss.store(deferred.made, nodes.constant(True, at), at)
+    miss.release(at, [*miss.temps, *stream.iterators()])
+    if not cx.job.needs_retry and not deferred.note_recipe():
+        cx.job.materialize(node.value, "it is kept in a variable, which a traceback could not show")
+    cx.out += guards.choice(tests, hit.out, miss.out, at)
     return True
 
 

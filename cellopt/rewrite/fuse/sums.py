@@ -3,7 +3,7 @@
 import ast
 
 from cellopt import versions
-from cellopt.ir import markers
+from cellopt.ir import nodes
 from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.fuse import lift_generator
 from cellopt.rewrite.fuse.application import Application
@@ -12,10 +12,12 @@ from cellopt.rewrite.fuse.generators import Clauses, GeneratorCall, element_of
 from cellopt.rewrite.lower import guards
 from cellopt.rewrite.lower.calls import call_place
 from cellopt.rewrite.lower.expressions import expr
+from cellopt.runtime.helpers import SUM_SITES
+from cellopt.runtime.known import KNOWN
 
 
 def call(cx: Cursor, node: ast.Call) -> ast.expr | None:
-    if guards.builtin_name(cx, node.func) != "sum":
+    if guards.known_callable(cx, node.func) is not KNOWN["builtins.sum"]:
         return None
     application = Application("exact_sum", node)
     if not (stream := stream_for(cx, application)):
@@ -23,7 +25,7 @@ def call(cx: Cursor, node: ast.Call) -> ast.expr | None:
     start, items, element = application.argument("start"), application.argument("items"), element_of(stream)
     assert items
 
-    def using(name: str, **settings: str) -> Application:
+    def using(name: str, **settings: int) -> Application:
         other = Application(name, node, **settings)
         other.unmade = application.unmade
         return other
@@ -44,9 +46,12 @@ def call(cx: Cursor, node: ast.Call) -> ast.expr | None:
         reason = "only `sum` itself can add these exactly, and it could not take over half way"
         cx.job.reasons[stream.callee.scope.node if isinstance(stream, GeneratorCall) else items] = reason
         return None
-    number = cx.job.shared.site("sum")
-    adaptive = using("count" if isinstance(element, ast.Compare) else "short_sum", site=f"{markers.LINK}{number}")
-    is_short = [guards.is_expected(expr(cx, node.func), number, cx.at(node.func))]
+    number, at = int.from_bytes(cx.job.site_digest(cx.scope, node)) % SUM_SITES, cx.at(node.func)
+    adaptive = using("count" if isinstance(element, ast.Compare) else "short_sum", site=number)
+    expected = ast.Subscript(
+        nodes.runtime("short_sums", at, is_probe=True), nodes.constant(number, at), nodes.LOAD, **at
+    )
+    is_short: list[ast.expr] = [nodes.same(expected, expr(cx, node.func), at)]
     lifted = lift_generator.lifted_call(cx, node, "sum")
     return consume(cx, node, adaptive, is_short, site, alternatives=[lifted] if lifted else [])
 

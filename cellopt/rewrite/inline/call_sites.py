@@ -42,8 +42,7 @@ def call(cx: Cursor, node: ast.Call) -> ast.expr | None:
     callee = find_callee(cx, node)
     if callee and not callee.scope.is_generator and not callee.scope.is_async:
         return _expand(cx, node, callee)
-    closure = cx.binding(node.func)
-    return _call_lifted(cx, node, closure) if isinstance(closure, LocalFunction) else None
+    return None
 
 
 def awaited(cx: Cursor, node: ast.Await) -> ast.expr | None:
@@ -51,8 +50,11 @@ def awaited(cx: Cursor, node: ast.Await) -> ast.expr | None:
     return _expand(cx, node, callee) if callee and callee.scope.is_async and callee.closure else None
 
 
-def _call_lifted(cx: Cursor, node: ast.Call, closure: LocalFunction) -> ast.expr | None:
+def lifted_or_real(cx: Cursor, node: ast.Call) -> ast.expr | None:
     """A call that is not inlined goes to the lifted function, or else to the real one."""
+    closure = cx.binding(node.func)
+    if type(closure) is not LocalFunction:
+        return None
     job, definition = cx.job, closure.scope.node
     match = arguments.match(closure.scope.arguments, node)
     if match and closure.lifted and not cx.is_fallback:

@@ -3,21 +3,22 @@
 import ast
 
 from cellopt.analysis import arguments, entry
+from cellopt.analysis.captures import is_literal
 from cellopt.analysis.module import Definition, constant_key
 from cellopt.analysis.scopes import Scope
 from cellopt.ir import nodes
 from cellopt.limits import Declined
 from cellopt.rewrite.closures import lift
 from cellopt.rewrite.closures.local_functions import evaluate_function_argument, local_function_in
+from cellopt.rewrite.closures.real_functions import RealFunction
 from cellopt.rewrite.closures.sink import LocalFunction
+from cellopt.rewrite.core.bindings import Activation
 from cellopt.rewrite.core.cursor import Cursor
-from cellopt.rewrite.core.job import Activation
 from cellopt.rewrite.inline import parameters
 from cellopt.rewrite.lower import guards, inliner
 from cellopt.rewrite.lower.expressions import expr
 from cellopt.rewrite.lower.inliner import Bindings, obstacle
 from cellopt.rewrite.packs import slots
-from cellopt.rewrite.packs.prologue import packs_to_build
 
 
 class Callee:
@@ -42,6 +43,9 @@ class Callee:
             return reason
         if cx.expects_errors and self.scope.raises:
             return "it raises errors that its caller catches, and those are dearer in inlined code"
+        if isinstance(self.closure, RealFunction) and self.match.defaulted:
+            if self.closure.may_be_patched() or not all(map(is_literal, self.match.defaulted.values())):
+                return "it has to exist, and its defaults cannot be guarded"
         if self.closure and _is_mutually_recursive(self.closure):
             return "it is recursive through other functions"
         if isinstance(self.scope.node, ast.Lambda):
@@ -63,7 +67,7 @@ class Callee:
         at = cx.at(self.node.func)
         tests = self.closure.guards(cx, at) if self.closure else _is_unchanged(cx, self)
         for name in sorted(self.plan.builtins if self.plan else ()):
-            tests.append(nodes.same(nodes.name(name, at), nodes.link(name, at), at))
+            tests.append(guards.is_original(nodes.name(name, at), name, at))
         return tests
 
     def bind(self, cx: Cursor, now: bool = False) -> Bindings:
@@ -106,18 +110,14 @@ def _is_mutually_recursive(closure: LocalFunction) -> bool:
 
 def _is_unchanged(cx: Cursor, callee: Callee) -> list[ast.expr]:
     """The global is still a plain function with the code, and if need be the defaults and globals, that it had."""
-    shared, at, definition = cx.job.shared, cx.at(callee.node.func), callee.definition
-    assert definition
-    function = expr(cx, callee.node.func)
-    if definition not in shared.code_sites:
-        shared.code_sites[definition] = shared.site(definition.path)
-    code = guards.is_expected(nodes.attribute(function, "__code__", at), shared.code_sites[definition], at)
-    tests = [guards.has_type(function, "function", at), code]
-    if callee.match.defaulted:
-        site = shared.site(_defaults_path(cx, callee.scope))
-        tests.append(guards.is_expected(nodes.attribute(function, "__defaults__", at), site, at))
+    at, function = cx.at(callee.node.func), expr(cx, callee.node.func)
+    tests = [guards.has_type(function, "function", at), guards.has_code(function, callee.definition, at)]
     if _uses_globals(callee):
         tests.append(nodes.same(nodes.attribute(function, "__globals__", at), nodes.call("globals", [], at), at))
+    tests = guards.once_in_loop(cx, function, callee.definition, tests, at)
+    if callee.match.defaulted:
+        defaults = cx.opaque(nodes.constant(_literal_defaults(cx, callee.scope), at), at)
+        tests.append(nodes.same(nodes.attribute(function, "__defaults__", at), defaults, at))
     return tests
 
 
@@ -129,13 +129,11 @@ def _uses_globals(callee: Callee) -> bool:
     return any(isinstance(node, ast.Name) and node not in scope.facts.variable for node in rest)
 
 
-def _defaults_path(cx: Cursor, scope: Scope) -> tuple[int] | None:
+def _literal_defaults(cx: Cursor, scope: Scope) -> object:
     """Literal defaults are one constant of the module, which the function holds until they are replaced."""
     if not all(isinstance(default, ast.Constant) for default in scope.arguments.defaults):
         return None
-    key = constant_key(tuple(map(ast.literal_eval, scope.arguments.defaults)))
-    constants = enumerate(cx.job.module.code.co_consts)
-    return next(((index,) for index, value in constants if type(value) is tuple and constant_key(value) == key), None)
+    return cx.job.module.constants.get(constant_key(tuple(map(ast.literal_eval, scope.arguments.defaults))))
 
 
 def _module_callee(cx: Cursor, node: ast.Call) -> Callee | None:
@@ -159,12 +157,12 @@ def _module_callee(cx: Cursor, node: ast.Call) -> Callee | None:
         return None
     callee = Callee(cx, node, scope, match, None)
     callee.definition = definition
-    if not callee.callbacks and (not callee.plan or packs_to_build(cx, scope, callee.plan, originals=True)):
+    if not callee.callbacks and (not callee.plan or slots.packs_to_build(scope, callee.plan)):
         return None
     if callee.callbacks and not job.enabled("inline"):
         return None
-    reason = job.shared.exclusions.why_not_reshaped(definition) or callee.obstacle(cx)
-    if match.defaulted and (set(match.defaulted) & set(scope.arguments.kwonlyargs) or not _defaults_path(cx, scope)):
+    reason = job.shared.exclusions.reason(definition) or callee.obstacle(cx)
+    if match.defaulted and (set(match.defaulted) & set(scope.arguments.kwonlyargs) or not _literal_defaults(cx, scope)):
         reason = reason or "its defaults cannot be guarded"
     is_importable = cx.unit is job.root and isinstance(cx.unit.scope.node, ast.stmt) and not cx.unit.scope.decorators
     if (job.function.is_local or not is_importable) and not scope.globals.isdisjoint(job.module.assigned):

@@ -7,8 +7,8 @@ from cellopt.analysis import arguments
 from cellopt.analysis.scopes import Scope
 from cellopt.rewrite.closures.local_functions import evaluate_function_argument, is_inert, local_function_in
 from cellopt.rewrite.closures.sink import LocalFunction
+from cellopt.rewrite.core.bindings import Local
 from cellopt.rewrite.core.cursor import Cursor
-from cellopt.rewrite.core.job import Local
 from cellopt.rewrite.lower.expressions import expr
 from cellopt.rewrite.lower.inliner import Bindings, hold
 from cellopt.rewrite.lower.streams import Stream
@@ -48,7 +48,7 @@ def _carried(cx: Cursor, node: ast.expr, hint: str) -> ast.expr:
     start = len(cx.temps)
     value = cx.spill(expr(cx, node), hint)
     carrier = cx.job.atoms.get(value)
-    if isinstance(carrier, Local) and carrier in cx.temps[start:] and not carrier.variable and not carrier.keeper:
+    if isinstance(carrier, Local) and carrier in cx.temps[start:] and carrier.is_operand:
         cx.job.carriers[value] = carrier
     return value
 

@@ -6,8 +6,9 @@ from cellopt import versions
 from cellopt.analysis.captures import exact_type
 from cellopt.analysis.wrong_calls import fails_on_builtin_types
 from cellopt.ir.nodes import Place
-from cellopt.rewrite.core.cursor import Const, Cursor
-from cellopt.rewrite.lower.expressions import copied, expr, handed_over, operands, saving_stars, strict
+from cellopt.rewrite.core.bindings import Binding
+from cellopt.rewrite.core.cursor import Cursor
+from cellopt.rewrite.lower.expressions import copied, expr, operands, saving_stars, strict
 
 METHOD_CALL_ARGUMENTS = 30
 
@@ -36,7 +37,7 @@ def written_call(cx: Cursor, node: ast.Call) -> ast.expr:
     callee = strict(cx, method) if is_written else expr(cx, method)
     if isinstance(callee, ast.Attribute) and isinstance(method, ast.Attribute) and cx.is_atom(callee.value):
         if (kind := exact_type(method.value, cx.facts)) and hasattr(kind, method.attr):
-            cx.job.atoms[callee] = Const(callee)  # this lookup cannot fail or change, so it need not be saved
+            cx.job.atoms[callee] = Binding()  # this lookup cannot fail or change, so it need not be saved
     elif isinstance(callee, ast.Attribute) and not isinstance(method, ast.Attribute):
         # It must not be compiled as a method call.
         callee = callee.value if cx.is_atom(callee) else cx.spill(callee)
@@ -48,10 +49,7 @@ def written_call(cx: Cursor, node: ast.Call) -> ast.expr:
     parts = [*node.args, *(word.value for word in node.keywords)]
     direct = len(node.args) + spread
     save = saving_stars(cx.at(node), len(node.args) > 1)
-    start = len(cx.temps)
     values = operands(cx, parts[:direct], [callee], save) + copied(cx, parts[direct:])
-    if cx.temps[start:] and not cx.in_model and cx.job.calls.target(method, cx.scope) is not True:
-        values[1:] = [handed_over(cx, value, cx.temps[start:]) for value in values[1:]]
     words = [
         ast.keyword(word.arg, value, **cx.at(word))
         for word, value in zip(node.keywords, values[len(node.args) + 1 :], strict=True)

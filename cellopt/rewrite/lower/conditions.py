@@ -6,7 +6,8 @@ from collections.abc import Callable
 from cellopt import versions
 from cellopt.ir import nodes
 from cellopt.ir.nodes import Place
-from cellopt.rewrite.core.cursor import Absent, Const, Cursor
+from cellopt.rewrite.core.bindings import Absent, Const
+from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.lower.expressions import copied, expr, is_clean, operands
 
 Run = tuple[Cursor, list[ast.expr]]  # operands that follow one another with no statement between them
@@ -34,18 +35,20 @@ def boolean(cx: Cursor, node: ast.BoolOp) -> ast.expr:
     runs = _runs(cx, node.values, expr)
     if len(runs) == 1:
         return ast.BoolOp(node.op, runs[0][1], **at)
-    result, current = cx.temp("value"), cx
+    result, current = cx.operand("value"), cx
     steps = [
         (inner if index == 0 else cx.branch(), value) for inner, values in runs for index, value in enumerate(values)
     ]
     for inner, value in steps:
         if inner is not cx:
             tested = result.read(cx, at)
+            inner.out.insert(0, nodes.Release([result], at))
             current.emit(
                 nodes.when(tested if type(node.op) is ast.And else nodes.negated(tested, at), inner.out, [], at)
             )
         inner.store(result, cx.opaque(value, at), at)
-        inner.settle(cx, at)
+        if inner is not cx and inner.temps is not cx.temps:
+            inner.release(at)
         current = inner
     return result.read(cx, at)
 
@@ -59,10 +62,10 @@ def _choose(cx: Cursor, node: ast.IfExp, condition: ast.expr, at: Place, places:
     ]
     if not arms[0].out and not arms[1].out:
         return ast.IfExp(condition, *values, **cx.at(node))
-    result = cx.flag() if places else cx.temp("value")
+    result = cx.flag() if places else cx.operand("value")
     for index, (arm, value) in enumerate(zip(arms, values, strict=True)):
         arm.store(result, nodes.truth(value, places[index]) if places else value, at)
-        arm.settle(cx, at)
+        arm.release(at)
     cx.emit(nodes.when(condition, arms[0].out, arms[1].out, at))
     return result.read(cx, cx.at(node))
 
@@ -80,13 +83,13 @@ def conditional(cx: Cursor, node: ast.IfExp) -> ast.expr:
 
 
 def comparison(cx: Cursor, node: ast.Compare, as_test: bool = False) -> ast.expr:
-    at = cx.at(node)
+    at, start = cx.at(node), len(cx.temps)
     left, right = operands(cx, [node.left, node.comparators[0]])
     later = [cx.own_branch() for _ in node.comparators[1:]]
     values = [expr(inner, part) for inner, part in zip(later, node.comparators[1:], strict=True)]
     if not any(inner.out for inner in later):
         return ast.Compare(left, node.ops, [right, *values], **at)
-    result, current = cx.flag() if as_test else cx.temp("value"), cx
+    result, current = cx.flag() if as_test else cx.operand("value"), cx
     left, right = cx.spill(left), cx.spill(right)
     for index, operator in enumerate(node.ops):
         outcome: ast.expr = ast.Compare(left, [operator], [right], **at)
@@ -101,8 +104,10 @@ def comparison(cx: Cursor, node: ast.Compare, as_test: bool = False) -> ast.expr
             current = later[index]
             left, right = right, current.spill(values[index]) if later[index + 1 :] else values[index]
     for inner in later:
-        inner.settle(cx, at)
-    return result.read(cx, at)
+        inner.release(at)
+    for inner in later if not as_test else ():
+        inner.out.insert(0, nodes.Release([result], at))
+    return cx.end_call(result.read(cx, at), start, at)
 
 
 def test(cx: Cursor, node: ast.expr, at: Place) -> ast.expr:
@@ -138,7 +143,8 @@ def _boolean_test(cx: Cursor, node: ast.BoolOp, at: Place) -> ast.expr:
             inner.emit(nodes.when(joined, rest if goes_on else settled, settled if goes_on else rest, place))
         else:
             inner.store(passed, nodes.truth(joined, place), place)
-        inner.settle(cx, at)
+        if inner is not cx:
+            inner.release(at)
     return passed.read(cx, at)
 
 

@@ -5,11 +5,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from cellopt.analysis.captures import is_bound
-from cellopt.ir import markers, nodes
+from cellopt.ir import nodes
 from cellopt.ir.nodes import Place, Unobservable
-from cellopt.rewrite.core.cursor import Const, Cursor
-from cellopt.rewrite.core.job import Local
-from cellopt.rewrite.lower.handlers import covered
+from cellopt.rewrite.core.bindings import Const, Local
+from cellopt.rewrite.core.cursor import Cursor
 
 SMALL_DISPLAY = 14  # the compiler builds larger dicts and sets item by item, hashing as it goes
 FOLDED: dict[type, Callable[[int, int], int]] = {ast.Add: int.__add__, ast.Sub: int.__sub__, ast.Mult: int.__mul__}
@@ -20,13 +19,11 @@ def expr(cx: Cursor, node: ast.expr) -> ast.expr:
         return cx.substitutes[node]
     if type(node) is not ast.Name and is_clean(cx, node):
         return node
+    start = len(cx.temps)
     for rule in cx.job.rules.expressions.get(type(node), ()):
-        start = len(cx.temps)
         if (value := rule(cx, node)) is not None:
-            for local in cx.temps[start:]:
-                local.lasting &= bool(local.keeper and not local.keeper.is_over)
-            return value
-    return LOWERINGS.get(type(node), strict)(cx, node)
+            return cx.end_call(value, start, cx.at(node)) if cx.temps[start:] else value
+    return (cx.job.rules.as_written.get(type(node)) or LOWERINGS.get(type(node), strict))(cx, node)
 
 
 def is_clean(cx: Cursor, node: ast.AST) -> bool:
@@ -45,7 +42,7 @@ def copied(cx: Cursor, node: Any) -> Any:
     fields = {field: copied(cx, value) for field, value in ast.iter_fields(node)}
     if node in cx.facts.variable and (name := stored_name(cx, node, "")) and not isinstance(node, ast.alias):
         fields["rest" if isinstance(node, ast.MatchMapping) else "name"] = name
-    return nodes.rebuilt(node, cx.at(node) if hasattr(node, "lineno") else {}, **fields)
+    return nodes.rebuilt(node, cx.at(node) if hasattr(node, "lineno") else None, **fields)
 
 
 def stored_name(cx: Cursor, node: ast.AST, written: str) -> str:
@@ -99,7 +96,7 @@ def strict(cx: Cursor, node: ast.expr) -> ast.expr:
 def _name(cx: Cursor, node: ast.Name) -> ast.expr:
     at, variable = cx.at(node), cx.facts.variable.get(node)
     if variable is None:
-        return nodes.link(node.id, at) if cx.in_model else ast.Name(node.id, node.ctx, **at)
+        return nodes.runtime(node.id, at) if cx.in_model else ast.Name(node.id, node.ctx, **at)
     binding = cx.lookup(variable)
     if type(node.ctx) is not ast.Load:
         return ast.Name(stored_name(cx, node, node.id), node.ctx, **at)
@@ -185,39 +182,6 @@ def _is_computed(node: ast.expr) -> bool:
     return any(isinstance(part, ast.Name) for part in ast.walk(node))
 
 
-def handed_over(cx: Cursor, value: ast.expr, own: list[Local]) -> ast.expr:
-    """A callee, or whoever resumes a generator, may let a value go early. So its temporary must let go too."""
-    local = cx.job.atoms.get(value)
-    if not isinstance(local, Local) or local not in own or local.keeper or local.variable and local.variable.capturers:
-        return value
-    return nodes.attribute(value, f"{markers.MOVE} {local.name}>", nodes.place_of(value))
-
-
-def _suspend(cx: Cursor, node: ast.Yield | ast.YieldFrom | ast.Await) -> ast.expr:
-    """A frame may stay suspended for good, so it first lets go of what computing the value took."""
-    values = []
-
-    def fill(outer: Cursor) -> None:
-        own, frames = outer.but(temps=[]), len(cx.unit.frames)
-        value = node.value and expr(own, node.value)
-        if (
-            value
-            and cx.can_emit_statements
-            and (own.temps or cx.is_exposed and (own.out or len(cx.unit.frames) > frames))
-        ):
-            value = own.spill(value)
-            done = [local for local in own.temps if local is not cx.job.atoms.get(value)]
-            own.emit(own.releases(done, cx.at(node)))
-            own.trail += done
-            own.temps[:] = [local for local in own.temps if local not in done]
-            value = handed_over(cx, value, own.temps)
-        cx.temps += own.temps
-        values.append(value)
-
-    covered(cx, fill, cx.at(node)) if cx.is_exposed else fill(cx)
-    return nodes.rebuilt(node, cx.at(node), value=values[0])
-
-
 def _walrus(cx: Cursor, node: ast.NamedExpr) -> ast.expr:
     return ast.NamedExpr(copied(cx, node.target), expr(cx, node.value), **cx.at(node))
 
@@ -235,7 +199,4 @@ LOWERINGS: dict[type, Callable[[Cursor, Any], Any]] = {
     getattr(ast, "Interpolation", ast.FormattedValue): _field,
     ast.BinOp: _binary,
     ast.NamedExpr: _walrus,
-    ast.Yield: _suspend,
-    ast.YieldFrom: _suspend,
-    ast.Await: _suspend,
 }

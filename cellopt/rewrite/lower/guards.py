@@ -4,36 +4,74 @@ import ast
 from collections.abc import Callable, Sequence
 
 from cellopt.ir import nodes
+from cellopt.ir.markers import Kind
 from cellopt.ir.nodes import Place
 from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.core.destination import Destination
 from cellopt.rewrite.lower.expressions import expr
+from cellopt.runtime.known import KNOWN, Known
 
 Fast = Callable[[Cursor, Destination], None]  # emits what runs when guards hold
 Path = tuple[list[ast.expr], Fast]
+UNCHECKED = "<no function>"  # no program has this very object, as it might have None
 
 
-def builtin_name(cx: Cursor, callee: ast.expr) -> str:
-    """The builtin that `callee` is expected to be; empty if none."""
-    origin = "" if cx.in_model else cx.job.calls.origin(callee, cx.scope)
-    return "reduce" if origin == "functools.reduce" else origin[9:] if origin.startswith("builtins.") else ""
+def known_callable(cx: Cursor, callee: ast.expr) -> Known | None:
+    """What `callee` is expected to be, judged by its name."""
+    return None if cx.in_model else KNOWN.get(cx.job.calls.origin(callee, cx.scope))
+
+
+def is_original(value: ast.expr, name: str, at: Place) -> ast.expr:
+    return nodes.same(nodes.runtime(name, at, is_probe=True), value, at)
 
 
 def is_builtin(cx: Cursor, callee: ast.expr, name: str) -> ast.expr:
-    at = cx.at(callee)
-    return nodes.same(expr(cx, callee), nodes.link(name, at), at)
+    return is_original(expr(cx, callee), name, cx.at(callee))
+
+
+def has_runtime(at: Place) -> ast.expr:
+    return is_original(nodes.constant(True, at), "is_on", at)
 
 
 def has_type(value: ast.expr, name: str, at: Place) -> ast.expr:
-    return nodes.same(nodes.call("type", [value], at), nodes.link(name, at), at)
+    return nodes.same(nodes.call(nodes.runtime("type", at, is_probe=True), [value], at), nodes.runtime(name, at), at)
 
 
-def is_expected(value: ast.expr, site: int, at: Place) -> ast.expr:
-    return nodes.same(value, nodes.attribute(nodes.link(site, at), "expected", at), at)
+def has_code(function: ast.expr, expected: object, at: Place) -> ast.expr:
+    return nodes.same(nodes.attribute(function, "__code__", at), nodes.marker(None, Kind.CODE, at, expected), at)
+
+
+def is_in_quiet_loop(cx: Cursor) -> bool:
+    return _quiet_loop_index(cx) is not None
+
+
+def _quiet_loop_index(cx: Cursor) -> int | None:
+    if cx.job.module.mentions_code_attribute:
+        return None
+    exposure, scope = cx.job.exposure, cx.unit.scope
+    return next((at for at, loop in enumerate(cx.loops) if loop.node and exposure.is_quiet(loop.node, scope)), None)
+
+
+def once_in_loop(cx: Cursor, function: ast.expr, key: object, tests: list[ast.expr], at: Place) -> list[ast.expr]:
+    """`tests` of a function's code. A loop that makes no unseen call runs them once, and then compares identities."""
+    if (index := _quiet_loop_index(cx)) is None:
+        return tests
+    loop = cx.loops[index]
+    if key not in loop.checked:
+        loop.checked[key] = loop.outside.kept_temp("checked", steady=False)
+        loop.outside.but(out=loop.before.body).store(loop.checked[key], nodes.constant(UNCHECKED, at), at)
+    checked = loop.checked[key]
+    first_time = nodes.every([*tests, ast.NamedExpr(checked.target(at), function, **at)], at)
+    return [ast.BoolOp(ast.Or(), [nodes.same(function, checked.read(cx, at), at), first_time], **at)]
 
 
 def fallback(cx: Cursor) -> Cursor:
     return cx.but(out=[], temps=[], may_rewrite=False, is_fallback=True)
+
+
+def choice(tests: list[ast.expr], hit: list[ast.stmt], miss: list[ast.stmt], at: Place) -> list[ast.stmt]:
+    """`hit` if all guards hold, or else `miss`."""
+    return [nodes.when(nodes.every(tests, at), hit, miss, at)] if tests else hit
 
 
 def guarded(
@@ -51,16 +89,25 @@ def guarded(
     for tests, fill in [(guards, fast), *alternatives]:
         hit = cx.own_branch()
         fill(hit, destination)
-        if destination.local in hit.temps and hit.temps is not cx.temps:
+        if destination.local in hit.temps:
             hit.temps.remove(destination.local)
             cx.temps.append(destination.local)
+        hit.release(at)
         branches.append((tests, hit))
     miss = fallback(cx)
     if guards:
-        destination.deliver(miss, expr(miss, node), at)
-    miss.settle(cx, at)
+        destination.deliver(miss, expr(miss.but(substitutes=_handed_over(cx)), node), at)
+    miss.release(at)
     statements = miss.out
     for tests, hit in reversed(branches):
-        hit.settle(cx, at)
-        statements = [nodes.when(nodes.every(tests, at), hit.out, statements, at)] if tests else hit.out
+        statements = choice(tests, hit.out, statements, at)
     return destination.result(statements)
+
+
+def _handed_over(cx: Cursor) -> dict[ast.AST, ast.expr]:
+    """A real callee may let go of an argument early, so the temporary that carried it here must let go too."""
+    carried = {node: value for node, value in cx.substitutes.items() if value in cx.job.carriers}
+    return cx.substitutes | {
+        node: nodes.marker(value, Kind.THEN_RELEASE, nodes.place_of(value), [cx.job.carriers[value]])
+        for node, value in carried.items()
+    }

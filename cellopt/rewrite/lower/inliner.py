@@ -4,11 +4,12 @@ import ast
 
 from cellopt import limits
 from cellopt.analysis.scopes import Scope, Variable, has_docstring
-from cellopt.ir import markers, nodes
+from cellopt.ir import nodes
+from cellopt.ir.markers import Kind
 from cellopt.ir.nodes import Labelled, Place, Unobservable
-from cellopt.rewrite.core.cursor import Const, Cursor
+from cellopt.rewrite.core.bindings import Activation, Binding, Const, Frame, Local, OnItem
+from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.core.destination import Destination
-from cellopt.rewrite.core.job import Activation, Binding, Frame, Local, OnItem
 from cellopt.rewrite.lower.expressions import expr
 from cellopt.rewrite.lower.statements import leave, suite
 
@@ -20,16 +21,26 @@ def obstacle(cx: Cursor, scope: Scope, home: Activation) -> str:
     """Why `scope`, whose outer variables are those of `home`, cannot run here; empty if it can."""
     if not cx.can_emit_statements or not cx.may_rewrite:
         return NO_ROOM
-    if reason := cx.job.calls.why_not_inlined(scope):
+    if reason := cx.job.calls.why_not_inlined(scope) or cx.job.constraints.keeps_frame.get(scope, ""):
         return reason
     if scope in cx.inlining or scope is cx.unit.scope and scope.size > limits.REPEATED_NODES:
         return "it is recursive"
     if scope.size > cx.job.growth_left or len(cx.inlining) >= limits.INLINE_DEPTH:
         return "too much has been inlined into this function: the size budget is used up"
+    if len(scope.variables) + len(scope.free) > limits.INLINED_VARIABLES:
+        return f"it has more than {limits.INLINED_VARIABLES} variables"
     if hidden := scope.globals & cx.unit.names:
         return f"the global `{min(hidden)}` that it uses is hidden by a local variable"
     if scope.has_private_names and cx.job.function.classes and scope.facts is not cx.job.root.scope.facts:
         return "its private names would be mangled"
+    if cx.job.exposure.looking_calls(scope) and not cx.unit.scope.encloses(scope):
+        return "it makes an unseen call, and the lifted function that calls it does not have its variables"
+    if (
+        cx.job.exposure.looking_calls(scope)
+        and isinstance(scope.facts.parent[scope.node], ast.Assign | ast.AnnAssign)
+        and isinstance(scope.node, ast.Lambda)
+    ):
+        return "it makes an unseen call, which would find the lambda itself in its owner's frame"
     there = cx.but(activation=home)
     for variable in scope.free:
         if there.is_bound(variable):
@@ -53,75 +64,88 @@ def bind_variables(cx: Cursor) -> None:
             job.mark_uses_dirty(variable)
         elif activation.inlined:
             found = own_local(cx, variable)
-            found.lasting &= not cx.in_model
         activation.bindings[variable] = found or Local(variable.name, cx.unit, variable.steady, variable)
 
 
 def own_local(cx: Cursor, variable: Variable) -> Local:
-    local = cx.temp(variable.name, variable.steady, variable)
-    local.lasting = variable.scope.is_generator
-    return local
+    return cx.name_after(cx.temp(variable.name, variable.steady, variable), variable)
 
 
 def hold(cx: Cursor, variable: Variable, value: ast.expr, is_last_value: bool = False) -> Binding:
     """Bind a parameter. Where neither side can change, it is just another name for its argument."""
     known = Const(value) if type(value) is ast.Constant else cx.job.atoms.get(value)
-    if known and (is_last_value or not variable.reassigned) and variable not in cx.job.constraints.needs_own_cell:
-        written = isinstance(known, Local) and not known.temporary and known.variable
-        if isinstance(known, Const) or not variable.scope.is_generator or written and not written.reassigned:
-            return known
+    needs_slot = variable in cx.job.constraints.needs_own_cell or cx.job.exposure.is_looked_up(variable)
     carrier = None if is_last_value else cx.job.carriers.get(value)
     if carrier and not variable.capturers and not variable.scope.is_generator:
-        carrier.steady, carrier.variable = variable.steady, variable
-        return carrier
+        carrier.steady, carrier.variable, carrier.is_operand = variable.steady, variable, False
+        return cx.name_after(carrier, variable)
+    if known and (is_last_value or not variable.reassigned) and not needs_slot:
+        written = isinstance(known, Local) and not known.temporary and known.variable
+        if isinstance(known, Const) or not variable.scope.is_generator or written and not written.reassigned:
+            return held(known)
     local = own_local(cx, variable)
     cx.store(local, value, nodes.place_of(value))
     if carrier:
-        cx.emit(cx.releases([carrier], nodes.place_of(value)))
+        cx.release(nodes.place_of(value), [carrier])
     return local
+
+
+def held(binding: Binding) -> Binding:
+    """A parameter keeps its argument alive until the call ends, however early it is last read."""
+    if isinstance(binding, Local):
+        binding.is_operand = False
+    return binding
 
 
 def enter(
     cx: Cursor, scope: Scope, home: Activation, call: Place, bindings: Bindings, is_model: bool = False
 ) -> Cursor:
     """A cursor inside `scope`, which is called at `call`. Must be followed by `close`."""
-    assert not cx.is_exposed, "no handler would restore this frame"
     job, unit = cx.job, cx.unit
     activation = Activation(scope, home)
-    activation.inlined, activation.temps, activation.bindings = True, cx.temps, dict(bindings)
-    inner = cx.but(activation=activation, scope=scope, facts=scope.facts, substitutes={}, model_call=None, jumps=None)
+    activation.inlined, activation.bindings = True, dict(bindings)
+    activation.region, activation.callers_temps = cx.region.used(), cx.temps
+    inner = cx.but(
+        activation=activation, scope=scope, temps=activation.temps, substitutes={}, model_call=None, jumps=None
+    )
     if is_model:
-        inner.model_call, inner.tag = call, call["lineno"] // job.stride
-        inner.frame = job.tags[inner.tag].frame
-        inner.frame = inner.frame if inner.frame and inner.frame.unit is unit else None
+        inner.model_call, inner.tag = nodes.on_one_line(call), call["lineno"] // job.stride
     else:
         job.growth_left -= scope.size
         job.names_used |= scope.globals
         inner.inlining = (*cx.inlining, scope)
         unit.globals |= scope.declared_global
     if scope.has_frame and not is_model:
-        inner.frame, inner.handled = Frame(scope, unit, len(job.tags), call), False
-        inner.tag = job.tag(inner.frame)
-        unit.frames.append(inner.frame)
-        unit.generators += scope.is_generator or scope.is_async
+        unit.frames.append(Frame(scope, activation, unit, call))
+        inner.tag, inner.handled = job.tag(unit.frames[-1]), False
     bind_variables(inner)
     if any(variable.capturers for variable in scope.variables.values()):
         cx.emit(activation.prologue)
     return inner
 
 
-def close(cx: Cursor) -> None:
-    """Give each variable that a real closure turned out to share a new cell, as a call would."""
-    cx.activation.is_over = True
-    for variable, binding in cx.activation.bindings.items():
+def close(cx: Cursor) -> list[Local]:
+    """End the activation of `cx`. Returns its temporaries, which its caller now has to release."""
+    activation, parameters = cx.activation, []
+    for variable, binding in activation.bindings.items():
         binding.finish()
-        if isinstance(binding, Local) and binding.variable is variable and binding.name in cx.unit.deferred_cells:
-            at = cx.at(cx.scope.node)
-            if binding.first_store:
-                binding.first_store.value = nodes.attribute(binding.first_store.value, markers.CELL, at)
-            else:
-                fresh = nodes.attribute(nodes.constant(None, at), markers.CELL, at)
-                cx.activation.prologue.body.append(ast.Assign([binding.target(at)], fresh, **at))
+        if isinstance(binding, Local) and binding.variable is variable and variable.scope is cx.scope:
+            parameters += [binding] * variable.parameter
+            if binding.name in cx.unit.late_cells:
+                _give_cell(cx, binding)
+    activation.callers_temps += activation.temps + activation.kept
+    return activation.temps + activation.kept + parameters
+
+
+def _give_cell(cx: Cursor, local: Local) -> None:
+    """A real closure has turned out to share the variable, so each run gets a new cell for it, as a call would."""
+    at = cx.at(cx.scope.node)
+    if local.first_store:
+        local.first_store.value = nodes.marker(local.first_store.value, Kind.CELL, nodes.place_of(local.first_store))
+    else:
+        cx.activation.prologue.body.append(
+            ast.Assign([local.target(at)], nodes.marker(None, Kind.EMPTY_CELL, at), **at)
+        )
 
 
 def _body(cx: Cursor, start: int) -> list[ast.stmt]:
@@ -149,7 +173,7 @@ def evaluate(cx: Cursor, start: int = 0) -> ast.expr:
     return value
 
 
-def run(cx: Cursor, destination: Destination | None, start: int = 0, on_item: OnItem | None = None) -> None:
+def run(cx: Cursor, destination: Destination | None, start: int = 0, on_item: OnItem | None = None) -> list[Local]:
     """Run a function that delivers to `destination`, or a generator that yields to `sink`."""
     activation, node, at = cx.activation, cx.scope.node, cx.at(cx.scope.node)
     activation.destination, activation.on_item = destination, on_item
@@ -162,7 +186,7 @@ def run(cx: Cursor, destination: Destination | None, start: int = 0, on_item: On
         if destination and not isinstance(cx.scope.statements[-1], ast.Return | ast.Raise):
             destination.deliver(inner, nodes.constant(None, at), at)
     cx.emit(Labelled(activation.end, inner.out, at))
-    close(cx)
+    return close(cx)
 
 
 def unobservably(cx: Cursor) -> Cursor:

@@ -2,70 +2,23 @@
 
 import ast
 from collections.abc import Callable, Sequence
-from functools import partial
-from itertools import groupby
 from typing import Any
 
-from cellopt.analysis.handlers import swallows
+from cellopt.analysis.handlers import dropped_types, swallows
 from cellopt.ir import nodes
+from cellopt.ir.markers import Kind
 from cellopt.ir.nodes import Exit, Label, Labelled, Place
+from cellopt.rewrite.core.bindings import Loop, Region
 from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.core.destination import DELIVERED
 from cellopt.rewrite.lower.conditions import known, place_after, test
-from cellopt.rewrite.lower.expressions import copied, expr, handed_over, is_clean, operands, stored_name
-from cellopt.rewrite.lower.handlers import covered, emit_handling, swallowing, watched
+from cellopt.rewrite.lower.expressions import copied, expr, is_clean, operands, stored_name
 
 
 def suite(cx: Cursor, statements: Sequence[ast.stmt]) -> list[ast.stmt]:
-    """Handlers are shared, but keep clear of code that has no need of them, since they slow its exceptions."""
-    for is_run, group in groupby(statements, lambda node: cx.is_exposed and _can_share_handler(cx, node)):
-        if is_run:
-            run = list(group)
-            covered(cx, partial(suite, statements=run), cx.at(run[0]))
-            continue
-        for node in group:
-            if cx.is_exposed and not is_clean(cx, node) and not _covers_itself(cx, node):
-                covered(cx, partial(statement, node=node), cx.at(node))
-            else:
-                statement(cx, node)
+    for node in statements:
+        statement(cx, node)
     return cx.out
-
-
-def _can_share_handler(cx: Cursor, node: ast.stmt) -> bool:
-    return not (is_clean(cx, node) or _covers_itself(cx, node) or node in cx.facts.leaving)
-
-
-def _covers_itself(cx: Cursor, node: ast.stmt) -> bool:
-    match node:
-        case ast.If(header) | ast.While(header):
-            return is_clean(cx, header) or node in cx.facts.leaving
-        case ast.For(_, header) | ast.AsyncFor(_, header) | ast.Match(header):
-            return is_clean(cx, header)
-        case ast.With(items) | ast.AsyncWith(items):
-            return is_clean(cx, items[0].context_expr)
-        case ast.Expr(ast.Yield() | ast.YieldFrom()):
-            return not cx.frame_may_outlive
-        case ast.Try() | ast.TryStar():  # one that swallows sees errors as they are, and is covered from outside
-            return bool(node.finalbody) or node in cx.facts.suspending or not swallows(node, cx.facts)
-    return False
-
-
-def _header(cx: Cursor, node: ast.expr, at: Place) -> ast.expr:
-    """The condition of a statement whose body is not inside the condition's handler."""
-    if not cx.is_exposed:
-        return test(cx, node, at)
-    found = []
-
-    def fill(outer: Cursor) -> None:
-        inner, frames = outer.but(temps=[]), len(cx.unit.frames)
-        condition = test(inner, node, at)
-        if (inner.out or len(cx.unit.frames) > frames) and not cx.is_flag(condition):
-            condition = inner.store(cx.flag(), nodes.truth(condition, at), at)
-        inner.settle(outer, at)
-        found.append(condition)
-
-    covered(cx, fill, at)
-    return found[0]
 
 
 def statement(outer: Cursor, node: ast.stmt) -> None:
@@ -73,26 +26,30 @@ def statement(outer: Cursor, node: ast.stmt) -> None:
         outer.emit(node)
         return
     outer.arrive(node)
-    taken, lasting = len(outer.unit.pool.taken), len(outer.activation.temps)
-    cx = outer if outer.in_model else outer.but(temps=[], releases_last=False)  # a builtin's caller releases for it
+    cx = outer if outer.in_model else outer.but(temps=[])  # a builtin's caller releases for it
+    for variable in cx.job.needed_before.get(node, ()):
+        cx.lookup(variable).read(cx, cx.at(node))
     if not any(rule(cx, node) for rule in cx.job.rules.statements.get(type(node), ())):
         LOWERINGS.get(type(node), _simple)(cx, node)
     if not outer.in_model:
-        cx.trail += cx.temps
         if cx.activation.on_item and node in cx.facts.suspending:  # its consumer may never let it end
             cx.activation.temps += cx.temps
         if not isinstance(node, HEADED):
             cx.release(cx.at(node))
-    if not cx.activation.inlined:
-        cx.unit.pool.give_back(taken, {local.name for local in cx.activation.temps[lasting:]})
 
 
 def after_header(cx: Cursor, at: Place) -> Cursor:
     """A branch of a compound statement, by which its header's temporaries are gone."""
     inner = cx.branch()
-    if not cx.in_model and cx.temps:
-        inner.emit(cx.releases([local for local in cx.temps if not local.lasting], at))
+    if not cx.in_model:
+        inner.release(at)
     return inner
+
+
+def in_region(cx: Cursor, at: Place, dropped: tuple[str, ...] = ()) -> Cursor:
+    """A cursor for one suite of a `try` or `with` statement."""
+    region = Region(at, dropped)
+    return cx.but(out=[region.marker], region=region, handled=True)
 
 
 def _simple(cx: Cursor, node: ast.stmt) -> None:
@@ -141,26 +98,23 @@ def _augmented(cx: Cursor, node: ast.AugAssign) -> None:
         return
     for field in ("value", "slice"):
         if hasattr(target, field):
-            target = nodes.rebuilt(target, {}, **{field: cx.spill(getattr(target, field))})
-    total = cx.temp("total", steady=False)
-    cx.store(total, nodes.rebuilt(target, {}, ctx=nodes.LOAD), at)
+            target = nodes.rebuilt(target, None, **{field: cx.spill(getattr(target, field))})
+    total = cx.operand("total", steady=False)
+    cx.store(total, nodes.rebuilt(target, None, ctx=nodes.LOAD), at)
     cx.out += later.out
     cx.emit(ast.AugAssign(ast.Name(total.name, nodes.STORE, **at), node.op, value, **at))
     cx.emit(ast.Assign([target], total.read(cx, at), **at))
 
 
 def _return(cx: Cursor, node: ast.Return) -> None:
-    cx = cx if cx.activation.inlined or cx.frame_may_outlive else cx.but(releases_last=True)
     leave(cx, expr(cx, node.value) if node.value else nodes.constant(None, cx.at(node)), cx.at(node), bool(node.value))
 
 
 def leave(cx: Cursor, value: ast.expr, at: Place, has_value: bool = True) -> None:
     activation = cx.activation
     if not activation.inlined:
-        if cx.frame_may_outlive and cx.temps:  # more code may run before the frame goes
-            value = cx.spill(value, "result")
-            cx.emit(cx.releases([local for local in cx.temps if local is not cx.job.atoms.get(value)], at))
-            value = handed_over(cx, value, cx.temps)
+        if cx.frame_may_outlive and cx.temps and has_value:  # more code may run before the frame goes
+            value = nodes.marker(value, Kind.THEN_RELEASE, at, list(cx.temps))
         cx.emit(ast.Return(value if has_value else None, **at))
         return
     if activation.destination and value is not DELIVERED:
@@ -195,7 +149,7 @@ def _if(cx: Cursor, node: ast.If) -> None:
     if (outcome := known(cx, node.test)) is not None:
         suite(cx, node.body if outcome else node.orelse)
         return
-    condition = _header(cx, node.test, at)
+    condition = test(cx, node.test, at)
     taken, other = after_header(cx, at), after_header(cx, at)
     cx.emit(nodes.when(condition, suite(taken, node.body), suite(other, node.orelse), at))
 
@@ -206,14 +160,17 @@ def loop_body(cx: Cursor, statements: list[ast.stmt], end: Label, at: Place) -> 
 
 
 def in_loop(cx: Cursor) -> Cursor:
-    return cx.but(out=[], loops=(*cx.loops, object()))
+    """A cursor for the inside of a loop that is emitted next."""
+    loop = Loop(cx)
+    cx.emit(loop.before)
+    return cx.but(out=[], loops=(*cx.loops, loop))
 
 
 def _while(cx: Cursor, node: ast.While) -> None:
-    at, end, header = cx.at(node), Label(), in_loop(cx)
+    at, end, header = cx.at(node), Label(), in_loop(cx).but(temps=[])
     header.arrive(node.test)
-    condition = _header(header, node.test, at)
-    body, orelse = after_header(header, at), after_header(cx, at)
+    condition = test(header, node.test, at)
+    body, orelse = after_header(header, at), after_header(cx.but(temps=header.temps), at)
     loop_body(body, node.body, end, at)
     suite(orelse, node.orelse)
     if not header.out:
@@ -232,14 +189,10 @@ def _for(cx: Cursor, node: ast.For | ast.AsyncFor) -> None:
 
 def plain_loop(cx: Cursor, node: ast.For | ast.AsyncFor, items: ast.expr) -> None:
     at, end = cx.at(node), Label()
-    if len(cx.temps) > 1 and not cx.in_model:
-        # What has to be released in the loop is released each time round, so leave only one thing.
-        others = list(cx.temps)
-        del cx.temps[:]
-        items = cx.store(cx.temp("items"), items, nodes.place_of(items))
-        cx.emit(cx.releases(others, at))
-        cx.trail += others
-    body, orelse = after_header(in_loop(cx), at), after_header(cx, at)
+    if cx.temps and not cx.in_model:
+        items = nodes.marker(items, Kind.THEN_RELEASE, nodes.place_of(items), list(cx.temps))
+        cx.temps.clear()
+    body, orelse = in_loop(cx), cx.branch()
     target = copied(cx, node.target)
     loop_body(body, node.body, end, at)
     cx.emit(Labelled(end, [type(node)(target, items, body.out, suite(orelse, node.orelse), **at)], at))
@@ -251,17 +204,15 @@ def _with(cx: Cursor, node: ast.With | ast.AsyncWith) -> None:
     def manage(outer: Cursor, items: list[ast.withitem]) -> None:
         manager = expr(outer, items[0].context_expr)
         entered = ast.withitem(manager, copied(outer, items[0].optional_vars))
-        released = after_header(outer, at).out
+        inner = in_region(outer, at)
+        inner.release(at)
+        if items[1:]:
+            manage(inner.in_place(), items[1:])
+        else:
+            suite(inner.but(can_emit_statements=cx.can_emit_statements), node.body)
+        outer.emit(type(node)([entered], inner.out, **at))
 
-        def inside(inner: Cursor) -> None:
-            if items[1:]:
-                manage(inner.in_place(), items[1:])
-            else:
-                suite(inner.but(can_emit_statements=cx.can_emit_statements), node.body)
-
-        outer.emit(type(node)([entered], released + watched(outer, inside, at), **at))
-
-    emit_handling(cx, lambda outer: manage(outer, node.items), at)
+    manage(cx, node.items)
 
 
 def _clause(cx: Cursor, node: ast.expr | None) -> ast.expr | None:
@@ -273,37 +224,34 @@ def _clause(cx: Cursor, node: ast.expr | None) -> ast.expr | None:
 
 def _try(cx: Cursor, node: ast.Try | ast.TryStar) -> None:
     at = cx.at(node)
+    if not node.finalbody:
+        _catch(cx, node, at)
+        return
+    body = in_region(cx, at)
+    if node.handlers:
+        _catch(body, node, at)
+    else:
+        suite(body, node.body)
+    cx.emit(ast.Try(body.out, [], [], suite(in_region(cx, at), node.finalbody), **at))
 
-    is_swallowed = not cx.in_model and not cx.is_exposed and not node.finalbody and swallows(node, cx.facts)
 
-    def catching(outer: Cursor) -> None:
-        if not node.handlers:
-            suite(outer, node.body)
-            return
-        frames = len(cx.unit.frames)
-        body = watched(
-            outer, lambda inner: suite(inner.but(expects_errors=not is_swallowed), node.body), at, is_swallowed
+def _catch(cx: Cursor, node: ast.Try | ast.TryStar, at: Place) -> None:
+    is_swallowed = not cx.in_model and not node.finalbody and swallows(node, cx.facts)
+    body = in_region(cx, at, dropped_types(node, cx.facts) if is_swallowed else ())
+    if is_swallowed and cx.frame:
+        body.region.used()
+    suite(body.but(expects_errors=not is_swallowed), node.body)
+    orelse = suite(in_region(cx, at), node.orelse) if node.orelse else []
+    handlers = [
+        ast.ExceptHandler(
+            _clause(cx, handler.type),
+            handler.name and stored_name(cx, handler, handler.name),
+            suite(in_region(cx, at), handler.body),
+            **cx.at(handler),
         )
-        inside, has_entries = outer.but(handled=True, frame_may_outlive=True), cx.frame or len(cx.unit.frames) > frames
-        orelse = suite(inside.branch(), node.orelse)
-        handlers = [
-            ast.ExceptHandler(
-                _clause(inside, handler.type),
-                handler.name and stored_name(cx, handler, handler.name),
-                suite(inside.but(out=[swallowing(cx, at)] if is_swallowed and has_entries else []), handler.body),
-                **cx.at(handler),
-            )
-            for handler in node.handlers
-        ]
-        outer.emit(type(node)(body, handlers, orelse, [], **at))
-
-    def finishing(outer: Cursor) -> None:
-        body = watched(outer, catching, at)
-        outer.emit(
-            ast.Try(body, [], [], suite(outer.but(out=[], handled=True, frame_may_outlive=True), node.finalbody), **at)
-        )
-
-    emit_handling(cx, finishing if node.finalbody else catching, at)
+        for handler in node.handlers
+    ]
+    cx.emit(type(node)(body.out, handlers, orelse, [], **at))
 
 
 def _match(cx: Cursor, node: ast.Match) -> None:
@@ -315,7 +263,7 @@ def _match(cx: Cursor, node: ast.Match) -> None:
     cx.emit(ast.Match(subject, cases, **cx.at(node)))
 
 
-HEADED = (ast.If, ast.While, ast.For, ast.AsyncFor, ast.With, ast.AsyncWith, ast.Return, ast.Raise)
+HEADED = (ast.If, ast.With, ast.AsyncWith, ast.Return, ast.Raise)
 LOWERINGS: dict[type, Callable[[Cursor, Any], None]] = {
     ast.Expr: _expression,
     ast.Assign: _assign,

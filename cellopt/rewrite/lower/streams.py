@@ -4,10 +4,11 @@ import ast
 from collections.abc import Callable
 
 from cellopt import versions
-from cellopt.ir import markers, nodes
+from cellopt.ir import nodes
+from cellopt.ir.markers import Kind
 from cellopt.ir.nodes import Place
+from cellopt.rewrite.core.bindings import Binding, Display, Local, OnItem
 from cellopt.rewrite.core.cursor import Cursor
-from cellopt.rewrite.core.job import Binding, Local, OnItem
 from cellopt.rewrite.lower.expressions import expr
 from cellopt.rewrite.lower.statements import in_loop
 
@@ -41,6 +42,7 @@ class Stream(Binding):
 
         def on_item(inner: Cursor, value: ast.expr) -> None:
             inner.emit(ast.Assign([target], value, **site))
+            inner.release(site, owned_by_consumer(inner, value))
             body(inner)
 
         self.drain(cx, site, on_item)
@@ -52,32 +54,46 @@ class Stream(Binding):
     def iterators(self) -> list[Local]:
         return []
 
+    def recipe(self) -> Local | Display | None:
+        """For `runtime.helpers.remade`, if that can make it. It must have been opened `now`."""
+        return None
+
 
 class Source(Stream):
     """An ordinary iterable."""
 
     gains = False
     can_remake = True
+    is_argument = False  # of a builtin or a generator, which keeps the iterable itself alive until it ends
 
     def __init__(self, node: ast.expr, opened_at: Place | None, iters: int = 1) -> None:
         """`iter` is called on it `iters` times: first at `opened_at`, or else where it is drained."""
         self.node, self.opened_at, self.iters = node, opened_at, iters
         self.value = node
         self.iterator: Local | None = None
+        self.iterable: Local | None = None
 
     def open(self, cx: Cursor, now: bool) -> None:
         value = expr(cx, self.node)
         if isinstance(value, ast.List) and not any(isinstance(item, ast.Starred) for item in value.elts):
             value = ast.Tuple(value.elts, nodes.LOAD, **nodes.place_of(value))
-        self.value = cx.spill(value) if now and not self.opened_at else value
+        self.value = value
+        known = cx.job.atoms.get(value)
+        is_safe = (
+            isinstance(value, ast.Constant | ast.Tuple) or known and not (self.is_argument and _may_be_rebound(known))
+        )
+        if self.is_argument and not is_safe:
+            self.iterable = cx.temp("iterable")
+            self.value = value = cx.store(self.iterable, value, nodes.place_of(value))
+        elif now and not self.opened_at:
+            self.value = cx.spill(value)
         if now and self.opened_at:
             self.iterator = cx.temp("iterator")
-            self.iterator.lasting = True
             cx.store(self.iterator, iterator_of(value, self.opened_at), self.opened_at)
 
     def drain(self, cx: Cursor, site: Place, on_item: OnItem) -> None:
         item = cx.temp("item")
-        self.loop(cx, site, item.target(site), lambda inner: on_item(inner, item.read(cx, site)))
+        self.loop(cx, site, item.target(site), lambda inner: on_item(inner, handed_on(cx, item, site)))
 
     def loop(self, cx: Cursor, site: Place, target: ast.expr, body: Callable[[Cursor], object]) -> None:
         items, opened_at = self.value, self.opened_at or site
@@ -85,11 +101,11 @@ class Source(Stream):
             items = self.iterator.read(cx, site)
             if self.iters > 1:
                 items = cx.store(self.iterator, iterator_of(items, site), site)
-            items = nodes.marked(items, markers.OPENED, site)
+            items = nodes.marker(items, Kind.OPENED, site)
         else:
             if self.iters > 1:
                 items, opened_at = iterator_of(items, opened_at), site
-            items = nodes.marked(items, markers.ITER, opened_at)
+            items = nodes.marker(items, Kind.ITER, opened_at)
         emit_loop(cx, site, target, items, body)
 
     def remake(self, cx: Cursor, at: Place, started: bool) -> ast.expr:
@@ -99,20 +115,39 @@ class Source(Stream):
         return nodes.call("islice", [opened, nodes.constant(None, at)], at) if started else opened
 
     def iterators(self) -> list[Local]:
-        return [self.iterator] if self.iterator else []
+        return [local for local in (self.iterator, self.iterable) if local]
+
+    def recipe(self) -> Local | None:
+        return self.iterator
+
+
+def _may_be_rebound(binding: Binding) -> bool:
+    """While a generator is suspended, the variable that it was made from may get another value."""
+    return isinstance(binding, Local) and (binding.is_operand or bool(binding.variable and binding.variable.reassigned))
+
+
+def handed_on(cx: Cursor, item: Local, at: Place) -> ast.expr:
+    """An item that only its consumer refers to from here on, so that it is the consumer's to release."""
+    value = item.read(cx, at)
+    cx.job.handed_on.add(value)
+    return value
+
+
+def owned_by_consumer(cx: Cursor, value: ast.expr) -> list[Local]:
+    """The temporary that holds the item `value`, if no one else needs it."""
+    local = cx.job.atoms.get(value)
+    return [local] if isinstance(local, Local) and (local.is_operand or value in cx.job.handed_on) else []
 
 
 def emit_loop(cx: Cursor, site: Place, target: ast.expr, items: ast.expr, body: Callable[[Cursor], object]) -> None:
     inner = in_loop(cx)
     body(inner)
-    cx.emit(ast.For(target, nodes.marked(items, markers.NEXT, site), inner.out, [], **site))
+    cx.emit(ast.For(target, nodes.marker(items, Kind.NEXT, site), inner.out, [], **site))
 
 
 def iterator_of(items: ast.expr, at: Place) -> ast.expr:
     return (
-        nodes.call("iter", [items], at)
-        if versions.ITERATORS_TAKE_TWO_SLOTS
-        else nodes.marked(items, markers.ITER_NOW, at)
+        nodes.call("iter", [items], at) if versions.ITERATORS_TAKE_TWO_SLOTS else nodes.marker(items, Kind.ITER_NOW, at)
     )
 
 

@@ -8,7 +8,8 @@ The call keeps its tuple. Without one, arguments would die sooner, and a constru
 import ast
 
 from cellopt.analysis.scopes import Variable
-from cellopt.ir import markers, nodes
+from cellopt.ir import nodes
+from cellopt.ir.markers import Kind
 from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.lower import guards
 from cellopt.rewrite.lower.calls import written_call
@@ -37,7 +38,7 @@ def call(cx: Cursor, node: ast.Call) -> ast.expr | None:
         return ast.IfExp(guards.has_type(callee, kind, at), _uncopied(cx, node), written_call(cx, node), **at)
     cx.decide(load, "entry", "entry", True, f"`**{name}` is left out when it is empty")
     cx = cx.in_place()
-    bare = written_call(cx, nodes.rebuilt(node, {}, keywords=[]))
+    bare = written_call(cx, nodes.rebuilt(node, None, keywords=[]))
     assert isinstance(bare, ast.Call)
     if ast.Starred not in map(type, bare.args):
         bare = ast.Call(bare.func, [ast.Starred(ast.Tuple(bare.args, nodes.LOAD, **at), nodes.LOAD, **at)], [], **at)
@@ -46,7 +47,7 @@ def call(cx: Cursor, node: ast.Call) -> ast.expr | None:
 
 def _uncopied(cx: Cursor, node: ast.Call) -> ast.expr:
     load = node.keywords[0].value
-    passed = nodes.attribute(expr(cx, load), markers.FORWARD, cx.at(load))
+    passed = nodes.marker(expr(cx, load), Kind.FORWARD, cx.at(load))
     return written_call(cx.but(substitutes=cx.substitutes | {load: passed}), node)
 
 

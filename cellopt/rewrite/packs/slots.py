@@ -7,6 +7,7 @@ So do the `args` and `kwargs` of an inlined call, by the plan of its entry.
 """
 
 import ast
+from collections.abc import Mapping
 from typing import Any
 
 from cellopt.analysis import entry
@@ -14,11 +15,10 @@ from cellopt.analysis.captures import definition, is_bound, is_literal
 from cellopt.analysis.scopes import Scope, Variable
 from cellopt.ir import nodes
 from cellopt.ir.nodes import Place
-from cellopt.rewrite.core.cursor import Const, Cursor
-from cellopt.rewrite.core.job import Binding, Local
+from cellopt.rewrite.core.bindings import Binding, Const, Display, Literal, Local, Shown
+from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.lower.expressions import SMALL_DISPLAY, operands
-from cellopt.rewrite.lower.inliner import Bindings, hold, own_local
-from cellopt.rewrite.packs.prologue import packs_to_build
+from cellopt.rewrite.lower.inliner import Bindings, held, hold, own_local
 
 
 class Box(Binding):
@@ -32,6 +32,25 @@ class Box(Binding):
     def read(self, cx: Cursor, at: Place) -> ast.expr:
         cx.job.materialize(self.display, "a closure that is really made uses it")
         return nodes.abandoned(at)
+
+    def shown(self) -> Shown:
+        return _display(list if isinstance(self.display, ast.List) else dict, self.slots)
+
+
+class UnbuiltPack(Const):
+    """The `args` or `kwargs` of an inlined call, which no code after the entry uses."""
+
+    def __init__(self, display: Display, at: Place) -> None:
+        super().__init__(nodes.constant(None, at))
+        self.display = display
+
+    def shown(self) -> Shown:
+        return self.display
+
+
+def _display(kind: type, items: Mapping[Any, Shown]) -> Display:
+    pairs = [part for key, item in items.items() for part in (Literal(key), item)]
+    return Display(kind, pairs if kind is dict else [*items.values()])
 
 
 def _key(node: ast.expr | None) -> Any:
@@ -53,16 +72,13 @@ def box(cx: Cursor, variable: Variable) -> Box | None:
     reason = job.constraints.materialized.get(display) or next(
         filter(None, (_misuse(load, variable, allowed) for load in variable.loads)), ""
     )
-    if not reason and job.calls.is_visible(variable, variable.scope):
-        reason = "a string names it, and code that its owner calls may look it up"
+    if not reason and (needed := job.exposure.needed_at(variable)):
+        reason = f"the call on line {needed[0].lineno} leads to code that may look it up in the frame"
     if not reason or variable.capturers:
         cx.decide(display, "box", "slots", not reason, reason or f"`{variable.name}` becomes variables")
     if reason:
         return None
-    slots = {key: cx.temp(variable.name, steady=False) for key in keys}
-    for local in slots.values():
-        local.lasting = True
-    return Box(display, slots)
+    return Box(display, {key: cx.kept_temp(variable.name, steady=False) for key in keys})
 
 
 def _misuse(load: ast.Name, variable: Variable, allowed: set[Any]) -> str:
@@ -94,6 +110,21 @@ def subscript(cx: Cursor, node: ast.Subscript) -> ast.expr | None:
     return ast.Name(found.slot(_key(node.slice)).name, node.ctx, **cx.at(node)) if isinstance(found, Box) else None
 
 
+def packs_to_build(scope: Scope, plan: entry.Plan) -> list[Variable]:
+    """The variables of an inlined call whose tuple, list or dict has to exist after the entry."""
+    args = entry.packs(scope)[0]
+    loses_arguments = bool(args and (args.deleted or args.reassigned))  # then only the other packs keep them alive
+
+    def keeps_items_alive(variable: Variable) -> bool:
+        return variable.store_ticks[-1:] > [plan.tick] or loses_arguments and variable is not args
+
+    return [
+        variable
+        for variable, value in plan.values.items()
+        if isinstance(value, entry.Pack) and (variable in plan.needed or value.items and keeps_items_alive(variable))
+    ]
+
+
 def bind_packs(
     cx: Cursor, scope: Scope, plan: entry.Plan | None, given: dict[int | str, ast.expr], at: Place
 ) -> Bindings:
@@ -109,6 +140,9 @@ def bind_packs(
             return ast.Dict([nodes.constant(item.key, at) for item in value.items], items, **at)
         return (ast.List if value.kind is list else ast.Tuple)(items, nodes.LOAD, **at)
 
+    def shown(argument: ast.expr) -> Shown:
+        return held(cx.job.atoms.get(argument) or Const(argument)).shown() or Literal(None)
+
     if plan is None:
         bindings = {}
         for variable, kind, key in zip(entry.packs(scope), (tuple, dict), (int, str), strict=True):
@@ -117,26 +151,26 @@ def bind_packs(
                 bindings[variable] = hold(cx, variable, built(pack))
         _release(cx, given, set(), at)
         return bindings
-    bindings, held = {}, set[int | str]()
-    needed = packs_to_build(cx, scope, plan, originals=True)
+    bindings, kept = {}, set[int | str]()
+    needed = packs_to_build(scope, plan)
     for variable, value in plan.values.items():
         is_assigned_later = variable.inner_stores or variable.store_ticks[-1:] > [plan.tick]
         if isinstance(value, entry.Pack) and variable not in needed and not is_assigned_later:
-            bindings[variable] = Const(nodes.constant(None, at))
-            held.update(item.key for item in value.items)
+            items = {item.key: shown(given[item.key]) for item in value.items}
+            bindings[variable] = UnbuiltPack(_display(value.kind, items), at)
+            kept.update(items)
         elif is_assigned_later or variable.capturers:
             bindings[variable] = local = own_local(cx, variable)
             cx.store(local, built(value), at)
         else:
             bindings[variable] = hold(cx, variable, built(value), is_last_value=True)
             if isinstance(value, entry.Argument):
-                held.add(value.key)
-    _release(cx, given, held, at)
+                kept.add(value.key)
+    _release(cx, given, kept, at)
     return bindings
 
 
-def _release(cx: Cursor, given: dict[int | str, ast.expr], held: set[int | str], at: Place) -> None:
+def _release(cx: Cursor, given: dict[int | str, ast.expr], kept: set[int | str], at: Place) -> None:
     """An argument that has moved on must go when its new home lets it go."""
-    moved = (cx.job.carriers.get(value) for key, value in given.items() if key not in held)
-    if carriers := list(filter(None, moved)):
-        cx.emit(cx.releases(carriers, at))
+    moved = (cx.job.carriers.get(value) for key, value in given.items() if key not in kept)
+    cx.release(at, filter(None, moved))

@@ -6,14 +6,15 @@ import keyword
 from typing import Any
 
 from cellopt.analysis.scopes import Scope
-from cellopt.cli.entries import remark, show_entries
-from cellopt.cli.releases import bodies, drop_releases
-from cellopt.ir import markers
+from cellopt.ir.jumps import bodies
+from cellopt.ir.markers import Kind, Marker, RuntimeName
+from cellopt.ir.nodes import marker_kind
+from cellopt.ir.readable_entries import ENTRY, RESUME, Def, remark, show_entries
+from cellopt.runtime.known import ROWS
 
-Def = ast.FunctionDef | ast.AsyncFunctionDef
-METHODS = {markers.APPEND: "append", markers.ADD: "add"}
-CALLS = {markers.SET: "set", markers.ITER_NOW: "iter", markers.TUPLE: "tuple", markers.FORWARD: "uncopied"}
-HANDLER_NOTE = "# a handler, not shown, keeps tracebacks as they were"
+METHODS = {list: "append", set: "add", dict: "__setitem__"}
+CALLS = {Kind.SET: "set", Kind.ITER_NOW: "iter", Kind.TUPLE: "tuple", Kind.FORWARD: "uncopied"}
+ORIGINS = {known.name: known.origin for known in ROWS} | {"len": "builtins.len", "is_on": "CELLOPT_IS_ON"}
 
 
 def readable(tree: ast.AST, scope: Scope) -> str:
@@ -25,7 +26,6 @@ def readable(tree: ast.AST, scope: Scope) -> str:
     else:
         made.name, made.args = "lambda_", scope.arguments
     show_entries(made, scope)
-    drop_releases(made)
     _drop_idle_statements(made)
     _rename_temporaries(made)
     return text_of(made)
@@ -47,7 +47,7 @@ def _drop_idle_statements(tree: ast.AST) -> None:
             match node.body:
                 case [*_, ast.If() | ast.For() | ast.While(), ast.Return(ast.Constant(None))]:
                     node.body.pop()
-        for body in bodies(node):
+        for body in bodies(node) if isinstance(node, ast.stmt) else ():
             ends = (index for index, statement in enumerate(body) if isinstance(statement, ast.Return))
             del body[next(ends, len(body)) + 1 :]
         if getattr(node, "body", None) == []:
@@ -58,34 +58,9 @@ def _name(text: str) -> ast.Name:
     return ast.Name(text, ast.Load())
 
 
-def _link(node: ast.AST) -> str:
-    is_link = isinstance(node, ast.Constant) and isinstance(node.value, str) and node.value.startswith(markers.LINK)
-    return node.value.removeprefix(markers.LINK) if is_link else ""  # type: ignore[attr-defined]
-
-
-def _marker(node: ast.AST | None) -> str:
-    return node.attr if isinstance(node, ast.Attribute) and node.attr.startswith("<") else ""
-
-
 def _is_guard(test: ast.expr) -> bool:
     """A test that a callee is the expected one, as opposed to one of an item's type."""
-    match test:
-        case ast.BoolOp(ast.And(), values):
-            return any(map(_is_guard, values))
-        case ast.Compare(_, [ast.Is()], [ast.Attribute(site, "expected")]):
-            return bool(_link(site))
-        case ast.Compare(ast.Name(name) | ast.Attribute(_, name), [ast.Is()], [expected]):
-            return _link(expected) == name.partition(".")[0]
-    return False
-
-
-def _is_our_handler(handler: ast.ExceptHandler) -> bool:
-    *steps, last = handler.body
-    is_ours = (
-        any(map(_link, ast.walk(step))) or isinstance(step, ast.Assign) and "." in getattr(step.targets[0], "id", "")
-        for step in steps
-    )
-    return not handler.type and isinstance(last, ast.Raise) and not last.exc and bool(steps) and all(is_ours)
+    return any(getattr(part, "is_probe", False) or marker_kind(part) is Kind.CODE for part in ast.walk(test))
 
 
 class _Simplifier(ast.NodeTransformer):
@@ -95,7 +70,6 @@ class _Simplifier(ast.NodeTransformer):
         self.held: list[str] = []  # the collections that are on the stack
         self.holds = 0
         self.copies: dict[str, str] = {}  # a cell that is made for one closure, and the variable that it copies
-        self.noted = False
 
     def generic_visit(self, node: ast.AST) -> Any:
         node = copy.copy(node)
@@ -104,57 +78,57 @@ class _Simplifier(ast.NodeTransformer):
                 setattr(node, field, list(value))
         return super().generic_visit(node)
 
-    def visit_Constant(self, node: ast.Constant) -> ast.expr:
-        target = _link(node)
-        return _name("site" if target.isdigit() else target) if target else copy.copy(node)
+    def visit_RuntimeName(self, node: RuntimeName) -> ast.expr:
+        return _name(node.attribute)
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
         return ast.Name(self.copies.get(node.id, node.id), node.ctx)
 
-    def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
-        marker = _marker(node)
-        if not marker:
-            return self.generic_visit(node)
-        value = self.visit(node.value)
-        if marker in CALLS:
-            return ast.Call(_name(CALLS[marker]), [] if marker == markers.SET else [value], [])
-        if marker == markers.ENTRY or marker.startswith(markers.RESUME.partition("{")[0]):
-            return _name(marker)
-        if marker in (markers.APPEND, markers.ADD, markers.PUT):
-            collection, *operands = value.elts
-        elif marker.startswith(markers.PUSH):
-            collection, operands, marker = _name(self.held[-1]), value.elts, marker.split()[1]
+    def visit_Marker(self, node: Marker) -> ast.expr:
+        kind, value = node.kind, self.visit(node.value)
+        if kind in CALLS:
+            return ast.Call(_name(CALLS[kind]), [] if kind is Kind.SET else [value], [])
+        if kind in (Kind.ENTRY, Kind.RESUME, Kind.CODE):
+            return _name({Kind.ENTRY: ENTRY, Kind.RESUME: RESUME.format(node.data), Kind.CODE: "EXPECTED"}[kind])
+        if kind is Kind.STORE_ITEM:
+            (collection, *operands), added_to = value.elts, dict
+        elif kind is Kind.PUSH:
+            collection, operands, added_to = _name(self.held[-1]), value.elts, node.data[0]
         else:
-            return _name(self.held.pop()) if marker == markers.TAKE else value
-        return ast.Call(ast.Attribute(collection, METHODS.get(marker, "__setitem__"), ast.Load()), operands, [])
+            return _name(self.held.pop()) if kind is Kind.TAKE else value
+        return ast.Call(ast.Attribute(collection, METHODS[added_to], ast.Load()), operands, [])
 
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
         made = self.generic_visit(node)
-        if _is_guard(node):
-            target = _link(node.comparators[0])
-            home = _name("functools" if target == "reduce" else "builtins")
-            made.comparators = [ast.Attribute(home, target, ast.Load()) if target else _name("EXPECTED")]
+        expected = node.left.value if isinstance(node.left, ast.Subscript) else node.left
+        if isinstance(expected, RuntimeName) and expected.is_probe:
+            if expected.attribute == "is_on":
+                return _name(ORIGINS["is_on"])
+            made.left, made.comparators = made.comparators[0], [_name(ORIGINS.get(expected.attribute, "EXPECTED"))]
         return made
 
+    def visit_Addition(self, node: ast.Expr) -> ast.stmt | None:
+        return self.visit_Expr(ast.Expr(node.value))
+
     def visit_Expr(self, node: ast.Expr) -> ast.stmt | None:
-        if isinstance(node.value, ast.Call) and _link(node.value.func) == "restore_if_held":
+        if marker_kind(node.value) in (Kind.RELEASE, Kind.REGION):
             return None
         made = self.generic_visit(node)
-        if _marker(node.value) == markers.HOLD:
+        if marker_kind(node.value) is Kind.HOLD:
             self.holds += 1
             self.held.append(f"items.0{self.holds}")
             return ast.Assign([ast.Name(self.held[-1], ast.Store())], made.value)
         match made.value:
-            case ast.Call(ast.Attribute(mapping, "__setitem__"), [key, value]) if _marker(node.value):
+            case ast.Call(ast.Attribute(mapping, "__setitem__"), [key, value]) if marker_kind(node.value):
                 return ast.Assign([ast.Subscript(mapping, key, ast.Store())], value)
         return made
 
     def visit_Assign(self, node: ast.Assign) -> ast.stmt | None:
-        if _marker(node.value) in (markers.RAW, markers.UNSET):
+        if marker_kind(node.value) is Kind.EMPTY_CELL:
             return None
         made = self.generic_visit(node)
         match made:
-            case ast.Assign([ast.Name(cell)], ast.Name(variable)) if _marker(node.value) == markers.CELL:
+            case ast.Assign([ast.Name(cell)], ast.Name(variable)) if marker_kind(node.value) is Kind.CELL:
                 if cell.partition(".")[0] == variable.partition(".")[0]:
                     self.copies[cell] = variable
                     return None
@@ -162,7 +136,7 @@ class _Simplifier(ast.NodeTransformer):
 
     def visit_For(self, node: ast.For) -> ast.stmt:
         made, items = self.generic_visit(node), node.iter
-        while isinstance(items, ast.Attribute) and _marker(items):  # the loop's own `iter` goes without saying
+        while isinstance(items, Marker):  # the loop's own `iter` goes without saying
             items = items.value
         if items is not node.iter:
             made.iter = self.visit(items)
@@ -181,11 +155,8 @@ class _Simplifier(ast.NodeTransformer):
         return made
 
     def visit_Try(self, node: ast.Try) -> ast.stmt | list[ast.stmt]:
-        if not node.handlers or node.orelse or node.finalbody or not _is_our_handler(node.handlers[-1]):
-            return self.generic_visit(node)
-        is_first = not self.noted and any(map(_link, ast.walk(node.handlers[0])))
-        self.noted |= is_first
-        return [remark(HANDLER_NOTE)] * is_first + self.generic_visit(ast.Module(node.body, [])).body
+        made = self.generic_visit(node)
+        return made if made.handlers or made.finalbody else made.body  # its `finally` only released temporaries
 
 
 def _rename_temporaries(tree: ast.AST) -> None:

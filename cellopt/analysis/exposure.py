@@ -1,0 +1,159 @@
+"""Which variables unseen code can find in a frame.
+
+There is one rule: an unseen call is a point where every bound variable of the calling frame escapes.
+"""
+
+import ast
+
+from cellopt.analysis.calls import Calls
+from cellopt.analysis.captures import can_follow, definition
+from cellopt.analysis.scopes import Function, Point, Scope, Variable
+
+MOST_RISKS = 16  # places where one function may be patched; past these it is always guarded, to keep the time linear
+
+
+class Exposure:
+    """Answers for one outermost function. Other functions are inlined into it only if all their calls are seen."""
+
+    def __init__(self, calls: Calls, root: Scope) -> None:
+        self.calls, self.facts = calls, root.facts
+        self._looking: dict[Scope, list[ast.AST]] = {}
+        self._risks: dict[Variable, list[ast.AST]] = {}
+        self._quiet: dict[ast.AST, bool] = {}
+        self._looked_up: dict[Variable, bool] = {}
+
+    def looking_calls(self, scope: Scope) -> list[ast.AST]:
+        """The calls, decorators and class statements by which unseen code gets the frame of `scope` as its caller's."""
+        if scope not in self._looking:
+            found = self._looking[scope] = []
+            for inner in scope.sharing_its_frame() if scope.facts is self.facts else ():
+                found += [call for call in inner.calls if self._looks(call, inner)]
+                found += [child.node for child in inner.children if child.decorators]
+                stores = (store for variable in inner.variables.values() for store in variable.stores)
+                found += [store for store in stores if _runs_unanalysed_code(store, inner)]
+        return self._looking[scope]
+
+    def _looks(self, call: ast.Call, scope: Scope) -> bool:
+        callee = self.calls.target(call.func, scope)
+        if isinstance(callee, Scope) and callee.facts is self.facts and not self.calls.counts_frames(callee):
+            return False  # what a local function calls in turn gets that function's frame
+        return not self.calls.is_seen(call, scope)
+
+    def is_looked_up(self, variable: Variable) -> bool:
+        """Once its scope is inlined, it must still be in the frame, under its written name."""
+        if variable not in self._looked_up:
+            is_inlined_with_unseen_calls = isinstance(variable.scope.node, ast.expr)
+            self._looked_up[variable] = is_inlined_with_unseen_calls and bool(
+                self.looking_calls(variable.scope) or self._looking_capturers(variable)
+            )
+        return self._looked_up[variable]
+
+    def _looking_capturers(self, variable: Variable) -> list[Scope]:
+        """The children of its scope in which an unseen call is made while the variable is in the frame."""
+        return [
+            child
+            for child in variable.capturers
+            if any(
+                variable in inner.free and inner.has_frame and self.looking_calls(inner)
+                for inner in child.descendants()
+            )
+        ]
+
+    def needed_at(self, variable: Variable) -> list[ast.stmt]:
+        """The statements before which a variable that is assigned in one place must have its real value."""
+        scope = variable.scope
+        defined = _point(variable.stores[0], scope)
+        # The frame of inlined code is its owner's, and what counts frames finds its owner's too.
+        calls = [
+            call
+            for inner in scope.own_expressions()
+            if inner is scope or inner.has_frame
+            for call in self.looking_calls(inner)
+        ]
+        counting = [child.node for child in scope.children if child.has_frame and self.calls.counts_frames(child)]
+        loops = {holder for holder in scope.holders(variable.stores[0]) if isinstance(holder, ast.For)}
+        places = [
+            place
+            for place in (*calls, *counting)
+            if can_follow(defined, _point(place, scope))
+            or _statement(place, scope) in loops
+            and not scope.facts.scope.keys().isdisjoint(scope.holders(place))
+        ]
+        places += [child.node for child in self._looking_capturers(variable)]
+        return list(dict.fromkeys(_statement(place, scope) for place in places))
+
+    def may_be_patched(self, variable: Variable, current: ast.AST) -> bool:
+        """Other code may have got hold of the local function in `variable` by the time that `current` calls it."""
+        scope = variable.scope
+        if variable not in self._risks:
+            self._risks[variable] = self._find_risks(variable)
+        risks, point = self._risks[variable], scope.facts.point[current]
+        return len(risks) > MOST_RISKS or any(
+            (at := _point(risk, scope)) is point
+            or can_follow(at, point)
+            or isinstance(current, ast.For)
+            and current in scope.holders(risk)  # its generator runs between turns
+            for risk in risks
+        )
+
+    def _find_risks(self, variable: Variable) -> list[ast.AST]:
+        """Unseen calls, and uses of the function as an object, or of a function that has it in a cell."""
+        scope, parent = variable.scope, variable.scope.facts.parent
+        defined = _point(variable.stores[0], scope)
+        unseen: list[ast.AST] = [*self.looking_calls(scope)]
+        for inner in scope.own_expressions():
+            unseen += [call for call in inner.calls if not self.calls.is_seen(call, inner)]
+        risks = [place for place in unseen if (at := _point(place, scope)) is defined or can_follow(defined, at)]
+        holders = [variable]
+        for holder in holders:
+            risks += [load for load in holder.loads if getattr(parent[load], "func", None) is not load]
+            for child in holder.capturers:
+                name = scope.variables.get(child.name) if isinstance(child.node, ast.stmt) else None
+                if name and definition(name) is child.node and not child.decorators:
+                    holders += [name] * (name not in holders)
+                elif isinstance(child.node, Function):
+                    risks.append(child.node)
+        return risks
+
+    def is_quiet(self, node: ast.AST, scope: Scope) -> bool:
+        """A statement or expression of `scope` makes no unseen call, does not suspend, and calls no `setattr`."""
+        if node not in self._quiet:
+            inner = scope.facts.scope.get(node, scope)
+            if isinstance(node, ast.Call):
+                is_own_quiet = self.calls.is_seen(node, scope) and getattr(node.func, "id", "") != "setattr"
+            else:
+                is_own_quiet = not isinstance(node, LOUD)
+            children = ast.iter_child_nodes(node)
+            self._quiet[node] = is_own_quiet and all(self.is_quiet(child, inner) for child in children)
+        return self._quiet[node]
+
+
+LOUD = (ast.Yield, ast.YieldFrom, ast.Await, ast.AsyncFor, ast.AsyncWith, ast.ClassDef, ast.Import, ast.ImportFrom)
+
+
+def _runs_unanalysed_code(store: ast.AST, scope: Scope) -> bool:
+    """A class statement calls its metaclass, and the decorators of a generic function are not walked."""
+    return isinstance(store, ast.ClassDef) or store not in scope.facts.scope and hasattr(store, "decorator_list")
+
+
+def _own_holders(node: ast.AST, scope: Scope) -> list[ast.AST]:
+    """What holds `node` in the code of `scope` itself, and not of a scope inside it; innermost first."""
+    path = scope.holders(node)
+    return path[max((index for index, holder in enumerate(path) if holder in scope.facts.scope), default=0) :]
+
+
+def _statement(node: ast.AST, scope: Scope) -> ast.stmt:
+    return next(holder for holder in _own_holders(node, scope) if isinstance(holder, ast.stmt))
+
+
+def _point(node: ast.AST, scope: Scope) -> Point:
+    """That of the statement or the loop's condition which holds `node`."""
+    facts = scope.facts
+    for holder in _own_holders(node, scope):
+        if (
+            isinstance(holder, ast.stmt)
+            or holder is getattr(facts.parent[holder], "test", None)
+            and isinstance(facts.parent[holder], ast.While)
+        ):
+            return facts.point[holder]
+    raise AssertionError("only a `def` has variables that are replaced")

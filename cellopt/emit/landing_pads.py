@@ -1,0 +1,308 @@
+"""The code that an error runs on its way out of inlined calls. It costs nothing until something raises.
+
+A pad stands between some instructions and their handler. It hands the variables of the calls that the error leaves to
+`runtime.unwinding`, unbinds the temporaries whose statements the error leaves, and raises the error again.
+"""
+
+from functools import cache
+from types import CodeType
+from typing import Any
+
+from cellopt import versions
+from cellopt.emit.flow import State
+from cellopt.emit.instructions import NOWHERE, Handler, Instruction, Position
+from cellopt.emit.interrupts import backward_jumps
+from cellopt.emit.listing import CHECKED_LOAD, Listing, mask, members
+from cellopt.emit.slots import Slots
+from cellopt.ir.markers import RUNTIME
+from cellopt.rewrite.core.bindings import Display, ExpectedCode, Frame, Literal, Local, Region, Remade, Shown
+from cellopt.runtime.positions import entries
+from cellopt.runtime.unwinding import without_entries
+
+BUILDERS: dict[type, str] = {list: "BUILD_LIST", tuple: "BUILD_TUPLE", dict: "BUILD_MAP"}
+
+
+class Routes:
+    """What an error leaves on its way to each handler: all that began in a region which has that handler."""
+
+    def __init__(self, listing: Listing, handlers: dict[Region, set[Handler | None]]) -> None:
+        self.listing, self.handlers = listing, handlers
+        in_place_of_cells = [
+            slot for slot, local in listing.temporaries.items() if slot < listing.parameters and local.shows
+        ]
+        self.released: dict[Handler | None, int] = {None: mask(*listing.temporaries) & ~mask(*in_place_of_cells)}
+        for slot, local in listing.temporaries.items():
+            for handler in handlers.get(local.region, ()) if local.region else ():
+                self.released[handler] = self.released.get(handler, 0) | 1 << slot
+        self.dropped = {
+            handler: region.dropped for region, found in handlers.items() for handler in found if region.dropped
+        }
+        self.left = cache(self._left)
+
+    def _left(self, frame: Frame | None, handler: Handler | None) -> tuple[list[Frame], Frame | None]:
+        """The calls that an error in `frame` leaves, innermost first, and the one that `handler` is in."""
+        left = []
+        while frame and (handler is None or handler in self.handlers.get(frame.region, ())):
+            left.append(frame)
+            frame = self.listing.frame_at(frame.position[0])
+        return left, frame
+
+    def claim_reraises(self) -> None:
+        """The end of a `finally` block takes the position before it, which may be in a call that has ended."""
+        for step in self.listing.steps:
+            if step.name == "RERAISE" and not step.argument and step.position[0] and step.handler:
+                left, _ = self.left(self.listing.frame_at(step.position[0]), step.handler)
+                step.position = left[-1].position if left else step.position
+
+    def unwind(self, frame: Frame | None, handler: Handler) -> tuple[Frame | None, int]:
+        return self.left(frame, handler)[1], self.released.get(handler, 0)
+
+
+class _Pad:
+    def __init__(self, frame: Frame | None, handler: Handler | None) -> None:
+        self.frame, self.handler = frame, handler
+        self.steps: list[Instruction] = []  # those whose errors come here
+        self.possible, self.certain = 0, -1
+
+
+class PadWriter:
+    def __init__(self, listing: Listing, routes: Routes, slots: Slots, first_line: int) -> None:
+        self.listing, self.routes, self.slots, self.first_line = listing, routes, slots, first_line
+        self.out: list[Instruction] = []
+        self.handler: Handler | None = None  # of the pad that is being written
+        self.failed_loads: list[tuple[list[Instruction], int]] = []  # they go on at the next instruction written
+        self.tails: dict[Handler | None, list[Instruction]] = {}  # the jumps to each
+        self.endings: dict[Handler | None, list[Instruction]] = {}
+        # What the function's own frame lacks while it runs, and must show once an error has left it.
+        self.restored = self._available(listing.unit.replaced_variables() if listing.unit else {}, -1)
+        sources = (slot for shown in self.restored.values() for slot in self._slots_in(shown))
+        self.restored_from = mask(*sources) & routes.released[None]
+        self.exits = {None, *(routes.handlers.get(listing.unit.region, ()) if listing.unit else ())}
+
+    def write(self, states: dict[Instruction, State]) -> list[Instruction]:
+        """Send errors to their pads, and return the code of those."""
+        pads = self._plan(states)
+        for pad in pads:
+            self.handler, start = pad.handler, len(self.out)
+            left, catching = self.routes.left(pad.frame, pad.handler)
+            if moves := bool(left and not catching):
+                # The real frame is to stand at the outermost call, and only raising there gives an offset for that.
+                self._emit("RERAISE", 0, left[-1].position)
+            self._write_pad(pad)
+            if moves:
+                self.out[start].handler = Handler(self.out[start + 1], self._depth(), True)
+            landing = Handler(self.out[start], self._depth(), True)
+            for step in pad.steps:
+                step.handler = landing
+        for self.handler in dict.fromkeys([*self.tails, *self.endings]):  # noqa: B020
+            self._write_tail()
+        return self.out
+
+    def _plan(self, states: dict[Instruction, State]) -> list[_Pad]:
+        listing, named = self.listing, mask(*self.slots.wanted) >> self.listing.parameters << self.listing.parameters
+        # An interrupt at a backward jump must find the same pad as the head of its loop, whichever jump it is.
+        heads = {step: step.target for step in backward_jumps(listing)}
+        start = max(index for index, step in enumerate(listing.steps) if step.name == "RESUME" and not step.argument)
+        pads: dict[object, _Pad] = {}
+        for step in listing.steps[start + 1 :]:
+            if not (state := states.get(heads.get(step) or step)):
+                continue
+            frame, handler = state.frame, step.handler
+            released = state.possible & self.routes.released.get(handler, 0)
+            if frame or released or self.restored and handler in self.exits:
+                # The function's own variable may share a slot with a named temporary, and must stay bound.
+                key = frame, handler, 0 if frame else released & named
+                pad = pads.get(key) or pads.setdefault(key, _Pad(frame, handler))
+                pad.steps.append(step)
+                pad.possible, pad.certain = pad.possible | state.possible, pad.certain & state.certain
+        return [pad for pad in pads.values() if not pad.frame or self._needs_entries(pad)]
+
+    def _needs_entries(self, pad: _Pad) -> bool:
+        """The compiler's own handlers, such as a comprehension's, show the error to nobody."""
+        is_programs = pad.handler and pad.handler.target.name == "PUSH_EXC_INFO"
+        return bool(is_programs or self.routes.left(pad.frame, pad.handler)[0])
+
+    def _depth(self) -> int:
+        return self.handler.depth if self.handler else 0
+
+    def _emit(self, name: str, argument: int = 0, position: Position = NOWHERE) -> Instruction:
+        step = Instruction(name, argument, position, self.handler)
+        for loads, depth in self.failed_loads:
+            for load in loads:
+                load.handler = Handler(step, depth, False)
+        self.failed_loads.clear()
+        self.out.append(step)
+        return step
+
+    def _write_pad(self, pad: _Pad) -> None:
+        """The stack holds the offset of the failure and the error."""
+        self.listing.stack_size = max(self.listing.stack_size, self._depth() + 3)
+        is_exit = bool(self.restored) and pad.handler in self.exits
+        if pad.frame:
+            self._pack_state(pad)
+        released = pad.possible & self.routes.released.get(pad.handler, 0)
+        for slot in members(released & ~self.restored_from if is_exit else released):
+            self.slots.note_use(slot, pad.possible & ~released)
+            self._release(slot)
+        if pad.frame or is_exit:
+            jumps = self.tails if pad.frame else self.endings
+            jumps.setdefault(pad.handler, []).append(self._emit("JUMP_FORWARD"))
+        else:
+            self._emit("RERAISE", 1)
+
+    def _release(self, slot: int) -> None:
+        self._emit("PUSH_NULL")
+        self._emit("STORE_FAST", slot)
+
+    def _pack_state(self, pad: _Pad) -> None:
+        """Build the argument of `runtime.unwinding.unwind`."""
+        listing = self.listing
+        left, catching = self.routes.left(pad.frame, pad.handler)
+        depth, calls = self._depth() + 2, list[Any]()
+        for frame in [*left, catching] if catching else left:
+            variables = self._available(frame.variables(), pad.possible)
+            for shown in variables.values():
+                self._load_or_fail(shown, pad.possible, pad.certain, depth)
+                depth += 1
+            scope, call = frame.scope, listing.written_position(frame.position)
+            parameters = sum(name in scope.variables and scope.variables[name].parameter for name in variables)
+            calls.append((scope.name, scope.qualname, scope.line, _kind(frame), tuple(variables), parameters, call))
+        dropped = self.routes.dropped.get(pad.handler, ())
+        for name in dropped:
+            self.failed_loads.append(([self._emit("LOAD_GLOBAL", listing.name_index(name) << 1)], depth))
+            depth += 1
+        kind = next(filter(None, map(_kind, left)), "")
+        route = listing.job.shared.constant(
+            (kind, tuple(map(listing.job.shared.constant, calls)), bool(catching), len(dropped))
+        )
+        self._emit("LOAD_CONST", listing.constant_index(route))
+        self._emit("BUILD_TUPLE", depth - self._depth())
+        listing.stack_size = max(listing.stack_size, depth + 2)
+
+    def _available(self, variables: dict[str, Shown], possible: int) -> dict[str, Shown]:
+        """Those that may be bound."""
+        slot_of = self.listing.slot_of
+        return {
+            name: shown
+            for name, shown in variables.items()
+            if all(local.name in slot_of and possible >> slot_of[local.name] & 1 for local in _locals_in(shown))
+        }
+
+    def _slots_in(self, shown: Shown) -> list[int]:
+        return [self.listing.slot_of[local.name] for local in _locals_in(shown)]
+
+    def _load_or_fail(self, shown: Shown, possible: int, certain: int, depth: int) -> None:
+        """Push a variable's value. If it is unbound, the error of loading it takes its place."""
+        start = len(self.out)
+        for slot in self._slots_in(shown):
+            self.slots.note_use(slot, possible)
+        if self._load(shown, certain, depth):
+            self.failed_loads.append((self.out[start:], depth))
+
+    def _load(self, shown: Shown, certain: int, depth: int) -> bool:
+        """Returns whether it can fail."""
+        listing = self.listing
+        listing.stack_size = max(listing.stack_size, depth + 2)
+        if isinstance(shown, Literal):
+            self._emit(
+                "LOAD_CONST",
+                listing.constant_index(
+                    shown.value if type(shown.value) is ExpectedCode else listing.job.shared.constant(shown.value)
+                ),
+            )
+            return False
+        if isinstance(shown, Remade):
+            self._emit("LOAD_GLOBAL", listing.name_index(RUNTIME) << 1)
+            self._emit("LOAD_ATTR", listing.name_index("remade") << versions.ATTRIBUTE_FLAG_BITS)
+            self._load(shown.recipe, certain, depth + 1)
+            return True
+        if isinstance(shown, Display):
+            can_fail = [self._load(item, certain, depth + index) for index, item in enumerate(shown.items)]
+            self._emit(BUILDERS[shown.kind], len(shown.items) // (2 if shown.kind is dict else 1))
+            return any(can_fail)
+        slot, code = listing.slot_for(shown.name), listing.code
+        is_bound = certain >> slot & 1
+        if listing.late_cells >> slot & 1 and not is_bound:  # LOAD_DEREF would crash where there is no cell
+            self._emit(CHECKED_LOAD, slot)
+            self._emit("LOAD_ATTR", listing.name_index("cell_contents") << versions.ATTRIBUTE_FLAG_BITS)
+        elif shown.name in code.co_cellvars or shown.name in code.co_freevars:
+            self._emit("LOAD_DEREF", slot)
+        else:
+            self._emit("LOAD_FAST" if is_bound else CHECKED_LOAD, slot)
+            return not is_bound
+        return True
+
+    def _write_tail(self) -> None:
+        """What the pads of one handler share: the call of `unwind`, and the ending."""
+        listing, depth, call = self.listing, self._depth(), list[Instruction]()
+        listing.stack_size = max(listing.stack_size, depth + 5)
+        if jumps := self.tails.get(self.handler):
+            lookup = [
+                self._emit("LOAD_GLOBAL", listing.name_index(RUNTIME) << 1),
+                self._emit("LOAD_ATTR", listing.name_index("unwind") << versions.ATTRIBUTE_FLAG_BITS),
+            ]
+            for jump in jumps:
+                jump.target = lookup[0]
+            swap, call = self._emit("SWAP", 2), self._call()
+        ending = len(self.out)
+        if self.handler in self.exits:
+            self._restore_variables(depth + 2)
+        self._emit("RERAISE", 1)
+        for jump in self.endings.get(self.handler, ()):
+            jump.target = self.out[ending]
+        if jumps:
+            for step in swap, *call:  # an error from a signal handler goes on in place of the first
+                step.handler = Handler(self.out[ending], depth + 1, False)
+            missing = self._emit("POP_TOP")
+            self._emit("LOAD_CONST", listing.constant_index(_fallback(listing.job.module.code.co_filename)))
+            self._emit("MAKE_FUNCTION")
+            self._emit("JUMP_BACKWARD_NO_INTERRUPT").target = swap
+            for step in lookup:
+                step.handler = Handler(missing, depth + 2, False)
+
+    def _call(self) -> list[Instruction]:
+        """Call the function that is second on the stack with the top, as a method is called with its object."""
+        return [
+            self._emit(name, 0, (self.first_line, self.first_line, None, None)) for name in versions.CALL_INSTRUCTIONS
+        ]
+
+    def _restore_variables(self, depth: int) -> None:
+        for name, shown in self.restored.items():
+            start = len(self.out)
+            can_fail = self._load(shown, 0, depth)
+            loads = self.out[start:]
+            if isinstance(shown, Remade):  # not among the loads, since it may run a signal handler
+                self._call()
+            if can_fail:
+                self._emit("COPY", 1)
+            self._emit("STORE_FAST", self.listing.slot_for(name))
+            self.slots.note_use(self.listing.slot_for(name), -1)
+            if can_fail:
+                self.failed_loads.append((loads, depth))
+                self._emit("POP_TOP")
+        for slot in members(self.restored_from):
+            self.slots.note_use(slot, -1)
+            self._release(slot)
+
+
+def _locals_in(shown: Shown) -> list[Local]:
+    if isinstance(shown, Remade):
+        return _locals_in(shown.recipe)
+    if isinstance(shown, Display):
+        return [local for item in shown.items for local in _locals_in(item)]
+    return [shown] if isinstance(shown, Local) else []
+
+
+def _kind(frame: Frame) -> str:
+    """Empty unless the call turns StopIteration into RuntimeError."""
+    return "generator" if frame.scope.is_generator else "coroutine" if frame.scope.is_async else ""
+
+
+@cache
+def _fallback(filename: str) -> CodeType:
+    """`without_entries`, as if it were written on the module's first line."""
+    code = without_entries.__code__
+    on_first_line = bytes(entries(len(code.co_code) // 2, 1, (1, 1, None, None)))
+    return code.replace(
+        co_name="<unwind>", co_qualname="<unwind>", co_filename=filename, co_firstlineno=1, co_linetable=on_first_line
+    )
