@@ -4,6 +4,7 @@ import argparse
 import ast
 import contextlib
 import functools
+import gc
 import re
 import sys
 import time
@@ -14,10 +15,10 @@ from random import Random
 
 from cellopt.options import PASSES
 from tests.generated.compare import Finding, Trial, Variant
+from tests.generated.disturbances import Disturbance
 from tests.generated.isolation import Death, isolated_map
 from tests.generated.programs import generate
 from tests.generated.shrink import shrink
-from tests.generated.world import Disturbance
 
 HANG_SECONDS = 5
 
@@ -29,7 +30,7 @@ def program_for(seed):
 
 def examine(source, variant, seed, every_pass):
     trial = Trial(source)
-    return trial.explore(variant, Random(seed), every_pass), trial.applied
+    return trial.explore(variant, Random(f"runs of {seed}"), every_pass), trial.applied
 
 
 def examine_seed(seed, every_pass):
@@ -79,6 +80,7 @@ def campaign(options):
     seeds = range(options.seed, options.seed + options.count)
     work = functools.partial(examine_seed, every_pass=options.every_pass)
     applied, groups, rewritten = Counter(), defaultdict(list), 0
+    gc.freeze()  # or else each full collection goes through every imported module
     started = time.monotonic()
     with contextlib.suppress(KeyboardInterrupt):
         for done, (seed, outcome) in enumerate(isolated_map(work, seeds, HANG_SECONDS, options.jobs), 1):

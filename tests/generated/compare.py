@@ -1,27 +1,28 @@
 """Runs one program plain and optimized, undisturbed and disturbed, and names what differs."""
 
-import builtins
-import gc
 import itertools
 import re
 from collections import Counter
+from functools import partial
 from typing import NamedTuple
 
 from cellopt.options import PASSES, Options
 from cellopt.pipeline import optimize
-from cellopt.runtime.link import link
-from tests.generated.world import MOST_EVENTS, Disturbance, Exhausted, World
-from tests.oracle import compile_plain, execute
-from tests.verifier import faults
+from tests.generated import frames, interrupts, lifetimes
+from tests.generated.disturbances import Disturbance, random_disturbances
+from tests.generated.listing import Listing
+from tests.generated.routes import ROUTES, instrumented
+from tests.generated.world import MOST_EVENTS, World
 
-ERRORS = ("StopIteration", "StopIteration", "ValueError", "KeyError", "IndexError", "TypeError", "KeyboardInterrupt")
-DISTURBED_RUNS = 6
-VERIFIED_ONE_IN = 16  # following every path of the bytecode is slow
+ENTRY = re.compile(r"  (\w+ +)*in ")
+ROUTE_WEIGHTS = {"": 21, "marshal": 4, "shipping": 6, "bytecode": 1}  # `bytecode` takes as long as optimizing
+ONE_PASS_ALONE = 0.1  # the share of programs that are optimized a second time
 
 
 class Variant(NamedTuple):
     disable: tuple[str, ...] = ()
     rewrite_signatures: bool = False
+    route: str = ""  # a key of ROUTES
 
     def with_only(self, name):
         return self._replace(disable=tuple(other for other in PASSES if other != name))
@@ -34,30 +35,24 @@ class Finding(NamedTuple):
     disturbance: Disturbance | None = None
 
 
-def run(code, variant, disturbance=None):
-    """The world after `code` ran in it and everything was released."""
-    world = World(disturbance, compare_signatures=not variant.rewrite_signatures)
-    given = set(world.namespace)
-    gc.disable()  # the collector would release cycles at moments that differ
-    try:
-        world.record(execute(code, world.namespace))
-        world.record(sorted(world.namespace.keys() - given))
-    except Exhausted:
-        pass
-    finally:
-        world.escaped.clear()
-        del world.namespace
-        gc.collect(0)
-        gc.enable()
-    return world
+def optimized(listing, variant):
+    """The pipeline's result, and the code to run."""
+    result = optimize(listing.source, listing.code, Options(frozenset(variant.disable), variant.rewrite_signatures))
+    return result, result.code
+
+
+def run(code, variant, disturbance=None, sweep_at=None):
+    return World(disturbance, variant.rewrite_signatures, variant.route != "shipping", sweep_at).run(code)
+
+
+def swept(code, variant, disturbance, moment):
+    return run(code, variant, disturbance, moment).swept
 
 
 def kind_of_line(line):
     if line is None:
         return "end"
-    if line == "released early":
-        return "early release"
-    if re.match(r"  (\w+ +)*in ", line):
+    if ENTRY.match(line):
         return "traceback entry"
     if line.startswith("  "):
         return "chaining"
@@ -65,96 +60,124 @@ def kind_of_line(line):
     return error[1] if error else "effect"
 
 
-def difference(want, got):
-    """The kind and the details of the first breach of the contract, or None."""
-    for index, (wanted, found) in enumerate(itertools.zip_longest(want.log, got.log)):
-        if wanted == found or (wanted, found) == ("released early", "held"):  # the checkpoints say what is too late
-            continue
-        lines = [f"  {line}" for line in want.log[max(index - 4, 0) : index]]
-        lines += [f"- {line}" for line in want.log[index : index + 4]]
-        lines += [f"+ {line}" for line in got.log[index : index + 4]]
-        return f"{kind_of_line(wanted)} became {kind_of_line(found)}", "\n".join(lines)
-    # Plain Python may keep more alive, through tracebacks and cycles; `STILL` checks what must not go early.
-    for index, (wanted, found) in enumerate(zip(want.checkpoints, got.checkpoints, strict=False)):
-        if late := found.alive - wanted.alive:
-            kind = "late release after an error" if wanted.after_error else "late release"
-            return kind, f"objects {sorted(late)}, in order of creation, outlive checkpoint {index}"
-        if late := wanted.cleanups - found.cleanups:
-            return "late cleanup", f"cleanups {sorted(late)} have not run at checkpoint {index}"
-    return None
+def log_breach(want, got):
+    index, wanted, found = next(
+        (index, *lines) for index, lines in enumerate(itertools.zip_longest(want, got)) if lines[0] != lines[1]
+    )
+    lines = [f"  {line}" for line in want[max(index - 4, 0) : index]]
+    lines += [f"- {line}" for line in want[index : index + 4]]
+    lines += [f"+ {line}" for line in got[index : index + 4]]
+    return f"{kind_of_line(wanted)} became {kind_of_line(found)}", "\n".join(lines)
 
 
-def random_disturbances(source, variant, events, random):
-    words = sorted(set(re.findall(r"\w+", source)))
-    mentioned = [word for word in words if word in vars(builtins)]
-    called = [word for word in mentioned if word.islower() and f"{word}(" in source and word not in ("int", "locals")]
-    if variant.rewrite_signatures:  # real parameters leave no call of these at an entry
-        called = [word for word in called if word not in ("len", "list")]
-    functions = re.findall(r"^def (\w+)", source, re.MULTILINE)
-    patches = [(action, name) for action in ("patch_builtin", "patch_global") for name in called]
-    patches += [("patch_global", name) for name in functions] + [("remove_builtins", " ".join(mentioned))]
-    if not variant.rewrite_signatures:
-        patches += [(action, name) for action in ("replace_code", "replace_defaults") for name in functions]
-    if "reduce" in words:
-        patches += [("patch_functools", "reduce"), ("patch_global", "reduce")]
-    for turn in range(DISTURBED_RUNS if events else 0):
-        if turn % 3 == 2:
-            yield Disturbance(random.randint(1, (events + 1) // 2), *random.choice(patches))
-        else:
-            yield Disturbance(random.randint(1, events), "raise_error", random.choice(ERRORS))
+def without_entries(log):
+    return [line for line in log if not ENTRY.match(line)]
 
 
 class Trial:
     """One program, with its plain runs kept for all variants."""
 
     def __init__(self, source):
-        self.source = source
-        self.plain = compile_plain(source)
+        self.listing = Listing(source)
         self.plain_runs = {}
         self.applied = Counter()
 
     def plain_run(self, variant, disturbance=None):
         key = variant.rewrite_signatures, disturbance
         if key not in self.plain_runs:
-            self.plain_runs[key] = run(self.plain, variant, disturbance)
+            self.plain_runs[key] = run(self.listing.code, variant, disturbance)
         return self.plain_runs[key]
 
-    def check(self, variant, disturbances):
-        """One finding for each kind of difference."""
-        options = Options(frozenset(variant.disable), variant.rewrite_signatures)
+    def breaches(self, code, variant, disturbance=None):
+        """(kind, detail) for each breach of the contract in one run of `code`."""
+        want = self.plain_run(variant, disturbance)
+        if want.events > MOST_EVENTS or any(line.startswith(("Recursion", "SystemError")) for line in want.log):
+            return
+        got = run(code, variant, disturbance)
+        found = list(self.differences(want, got, code, variant))
+        # Item 4 lets a loop with no unseen call run to its end with a function's old code.
+        if found and not any(map(self.listing.is_in_seen_loop, want.loops_at_patch)):
+            yield from found
+
+    def differences(self, want, got, code, variant):
+        has_entries = variant.route != "shipping"
+        logs = (want.log, got.log) if has_entries else (without_entries(want.log), without_entries(got.log))
+        if logs[0] != logs[1]:
+            yield log_breach(*logs)
+            return
+        if len(want.moments) != len(got.moments):
+            yield "statement skipped or repeated", f"{len(want.moments)} moments became {len(got.moments)}"
+            return
+        if not want.holds_snapshots:
+            sweeps = (partial(swept, each, variant, want.disturbance) for each in (self.listing.code, code))
+            yield from lifetimes.breaches(want, got, *sweeps)
+        if variant.rewrite_signatures:  # it adds and removes parameters
+            return
+        for wanted, found in zip(want.views, got.views, strict=True):
+            yield from frames.view_breaches(wanted, found, self.listing)
+        for wanted, found in zip(want.left_frames, got.left_frames, strict=True) if has_entries else ():
+            yield from frames.left_frame_breaches(wanted, found, self.listing)
+
+    def findings_in(self, code, variant, disturbances):
+        """One finding for each kind of difference between the program and `code`."""
+        findings = {}
+        for disturbance in (None, *disturbances):
+            for kind, detail in self.breaches(code, variant, disturbance):
+                is_patched = disturbance and disturbance.action != "raise_error"
+                name = f"{kind} after {disturbance.action}" if is_patched else kind
+                findings.setdefault(kind, Finding(name, detail, variant, disturbance))
+            if not disturbance and any(" became " in kind for kind in findings):
+                break  # disturbed runs would repeat it under other names
+        if re.search(r"OPEN\[|CLOSING\[", self.listing.source):
+            for kind, detail in interrupts.breaches(self.listing.code, code):
+                findings[kind] = Finding(kind, detail, variant)
+        return list(findings.values())
+
+    def findings_on_route(self, code, variant, disturbances):
         try:
-            result = optimize(self.source, self.plain, options)
-            code = link(result.blueprint)
+            arrived = ROUTES[variant.route](code, self.listing.code)
+        except Exception as error:
+            findings = [Finding(f"refused with {type(error).__name__}", repr(error), variant)]
+        else:
+            findings = self.findings_in(arrived, variant, disturbances)
+        if not (findings and variant.route):
+            return findings
+        direct = self.findings_in(code, variant._replace(route=""), disturbances)
+        if variant.route == "bytecode" and self.bytecode_breaks_plain(variant, disturbances):
+            return direct
+        known = {finding.kind for finding in direct}
+        added = [finding for finding in findings if finding.kind not in known]
+        return direct + [finding._replace(kind=f"{variant.route}: {finding.kind}") for finding in added]
+
+    def bytecode_breaks_plain(self, variant, disturbances):
+        try:
+            return bool(self.findings_in(instrumented(self.listing.code), variant, disturbances))
+        except Exception:
+            return True
+
+    def check(self, variant, disturbances):
+        try:
+            result, code = optimized(self.listing, variant)
         except Exception as error:
             return [Finding(f"optimizer raised {type(error).__name__}", repr(error), variant)]
         self.applied.update(decision.rewrite for decision in result.decisions if decision.applied)
-        findings = {}
+        failures = {}
         for failure in result.failures:
             kind = "pass failed " + re.sub(r"'[^']*'|\d+", "", failure.error.strip().splitlines()[-1])[:60]
-            findings[kind] = Finding(kind, failure.error, variant)
-        verified = [] if len(self.source) % VERIFIED_ONE_IN else result.changes
-        if unsafe := {fault for change in verified for fault in faults(change.code)}:
-            return [Finding(f"unsafe bytecode: {min(unsafe)}", "\n".join(sorted(unsafe)), variant)]
-        for disturbance in (None, *disturbances) if code is not self.plain else ():
-            want = self.plain_run(variant, disturbance)
-            if want.events > MOST_EVENTS or any(line.startswith(("Recursion", "SystemError")) for line in want.log):
-                continue
-            if found := difference(want, run(code, variant, disturbance)):
-                kind, detail = found
-                if disturbance and disturbance.action != "raise_error":
-                    kind += f" after {disturbance.action}"
-                findings.setdefault(kind, Finding(kind, detail, variant, disturbance))
-                if not disturbance:
-                    break  # disturbed runs would repeat it under other names
-        return list(findings.values())
+            failures[kind] = Finding(kind, failure.error, variant)
+        if code is self.listing.code:
+            return list(failures.values())
+        return [*failures.values(), *self.findings_on_route(code, variant, disturbances)]
 
     def explore(self, variant, random, every_pass=False):
         """Check with all passes, then with some alone: each with `every_pass`, or else sometimes one that applied."""
-        disturbances = list(random_disturbances(self.source, variant, self.plain_run(variant).events, random))
+        [route] = random.choices(list(ROUTE_WEIGHTS), list(ROUTE_WEIGHTS.values()))
+        variant = variant._replace(route=route)
+        disturbances = list(random_disturbances(self.listing.source, self.plain_run(variant), random))
         findings = self.check(variant, disturbances)
         applied = self.applied.copy()
-        alone = PASSES if every_pass else random.sample(sorted(applied), bool(applied) and random.random() < 0.3)
-        for name in () if findings else alone:
+        is_repeated = len(applied) > 1 and random.random() < ONE_PASS_ALONE
+        for name in () if findings else PASSES if every_pass else random.sample(sorted(applied), is_repeated):
             findings += self.check(variant.with_only(name), disturbances)
         self.applied = applied
         return findings

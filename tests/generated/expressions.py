@@ -81,7 +81,8 @@ table(
         "dict($pairs)": 2,
         "dict(($pairs), extra=$n)": 1,
         "dict($generator)": 1,
-        "'-'.join($strings)": 3,
+        "'-'.join($strings)": 2,
+        "'é'.join($strings)": 1,
         "sum($floats)": 2,
         "{$generator}": 1,
         "{$entries}": 2,
@@ -120,6 +121,7 @@ table(
         "$source": 12,
         "ITEMS[$leaf, $leaf, $n]": 5,
         "ITEMS[()]": 1,
+        "FRESH[2]": 2,
         "range($literal)": 2,
         "($leaf, $n)": 2,
         "$list": 2,
@@ -149,8 +151,6 @@ def literal(scope):
 
 @rule
 def leaf(scope):
-    if scope.held and scope.chance(25):
-        return f"STILL[{scope.pick(scope.held)}]"
     if scope.assignable and scope.below(150) == 149:
         return scope.pick(scope.assignable)  # perhaps unbound
     names = scope.numbers + scope.numbers[-2:] + scope.slots * 2
@@ -159,6 +159,8 @@ def leaf(scope):
 
 @rule
 def source(scope):
+    if scope.chance(1):
+        return "None"  # not iterable
     if scope.lists and scope.chance(50):
         return scope.pick(scope.lists)
     return scope.write(scope.pick(("[1, 0, 3]", "[$leaf, $leaf]", "[2, $leaf, VALUE[1]]")))
@@ -176,8 +178,12 @@ def suspension(scope):
     return scope.write("((yield $n) or 1)" if scope.may_yield else "(await PAUSE[$n])")
 
 
+def loop_variable(scope):
+    return scope.pick(LOOP_VARIABLES + scope.program.extra_names)
+
+
 def lambda_scope(scope, *parameters):
-    return scope.but(numbers=scope.numbers + parameters, may_yield=False, may_await=False, may_walrus=False, held=())
+    return scope.but(numbers=scope.numbers + parameters, may_yield=False, may_await=False, may_walrus=False)
 
 
 @rule
@@ -187,7 +193,7 @@ def deferred(scope):
 
 @rule
 def lambda1(scope):
-    name = scope.pick(LOOP_VARIABLES)
+    name = loop_variable(scope)
     if scope.chance(15):
         return f"(lambda {name}, k={leaf(scope)}: {lambda_scope(scope, 'k', name).write('$n')})"
     return f"(lambda {name}: {lambda_scope(scope, name).write('$n')})"
@@ -200,10 +206,11 @@ def lambda2(scope):
 
 def comprehension(scope, element):
     """`element` and its clauses, without brackets."""
-    targets = tuple(scope.pick(LOOP_VARIABLES) for _ in range(1 + scope.chance(15)))
-    assignable = tuple(name for name in scope.assignable if name not in (*LOOP_VARIABLES, "i"))
+    targets = tuple(loop_variable(scope) for _ in range(1 + scope.chance(15)))
+    loop_variables = (*LOOP_VARIABLES, *scope.program.extra_names, "i")
+    assignable = tuple(name for name in scope.assignable if name not in loop_variables)
     iterable = scope.but(may_walrus=False).write("$it")
-    inner = scope.but(assignable=assignable, may_yield=False, may_await=False, held=())
+    inner = scope.but(assignable=assignable, may_yield=False, may_await=False)
     clauses = []
     for target in targets:
         if clauses:
@@ -217,8 +224,7 @@ def comprehension(scope, element):
         if scope.chance(30):
             clauses.append(inner.write("if $n"))
     if scope.chance(4):
-        tag = scope.fresh()
-        clauses.append(f"for _held in HOLDERS[{tag}] if STILL[{tag}]")
+        clauses.append("for _held in FRESH[2] if SHOW[0] + 1")
     return " ".join([inner.write(element), *clauses])
 
 

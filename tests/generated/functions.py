@@ -16,29 +16,30 @@ def own(scope):
 
 def body_scope(scope, kind, parameters):
     """The scope of a new function's body, and its `nonlocal` or `global` lines."""
-    names = tuple(dict.fromkeys(scope.pick(LOCALS) for _ in range(3)))
-    shared = tuple(name for name in scope.numbers if name in scope.assignable + scope.enclosing)
+    names = tuple(dict.fromkeys(scope.pick(LOCALS + scope.program.extra_names) for _ in range(3)))
+    owned = scope.assignable + scope.enclosing if scope.level else ()
+    shared = tuple(name for name in scope.numbers if name in owned and name not in scope.module_variables)
     candidates = [name for name in shared if name not in parameters]
     nonlocals = (scope.pick(candidates),) if candidates and scope.chance(40) else ()
-    globals_ = ("G",) if scope.chance(5) else ()
-    hidden = {*names, *parameters} - {*nonlocals}
+    is_in_script = len(scope.module_variables) > 1
+    globals_ = (scope.pick(scope.module_variables),) if scope.chance(30 if is_in_script else 5) else ()
+    hidden = {*names, *parameters} - {*nonlocals, *globals_}
     inner = scope.but(
         kind=kind,
-        serial=scope.fresh(),
         level=scope.level + 1,
         depth=0,
         numbers=tuple(name for name in scope.numbers if name not in hidden),
-        enclosing=tuple(name for name in shared if name != "G"),
+        enclosing=tuple(name for name in shared if name not in globals_),
+        module_variables=tuple(name for name in scope.module_variables if name not in hidden),
         assignable=names + parameters + nonlocals * 3 + globals_,
-        held=(),
+        runs_outside_loops=False,
         in_loop=False,
         may_yield=kind == "generator",
         may_await=kind == "coroutine",
         may_walrus=True,
         may_return=True,
     )
-    declarations = [f"{'global' if name == 'G' else 'nonlocal'} {name}" for name in dict.fromkeys(nonlocals + globals_)]
-    return inner, declarations
+    return inner, [f"nonlocal {name}" for name in nonlocals] + [f"global {name}" for name in globals_]
 
 
 def define(scope, name, kind, shape, suffix, size=2, ending="return $n", receiver=""):
@@ -52,15 +53,14 @@ def define(scope, name, kind, shape, suffix, size=2, ending="return $n", receive
         unbound = inner.but(numbers=tuple(each for each in inner.numbers if each not in parameters))
         lines.append(unbound.write(shape.entry.replace("#", suffix)))
     inner.numbers += parameters
+    inner.runs_outside_loops = name == "main" and kind == "plain"
     if receiver:
         inner.slots += ("self.total",)
     watched = kind != "generator" and scope.chance(40)
-    if watched:
-        lines.append(f"ENTER[{inner.serial}]")
     for _ in range(size):
         lines.append(inner.write("$statement"))
         if watched:
-            lines.append(f"LIVE[{inner.serial}]")
+            lines.append("LIVE[0]")
     if kind == "generator":
         lines.append(inner.write(scope.pick(("yield $n", "for x in $it:\n    yield x + $n", "yield from $it"))))
     lines.append(inner.write(ending))
@@ -85,7 +85,7 @@ def new_name(scope):
 def introduce(scope, text, *functions):
     """Make `functions` callable from here on, and usually call the first at once."""
     scope.functions += functions
-    if scope.level and scope.chance(70):
+    if scope.assignable and scope.chance(70):
         return f"{text}\nLOG.append({use_of(scope, functions[0])})"
     return text
 
@@ -151,7 +151,7 @@ def functions_that_keep_frames(scope):
     variable, shape = scope.pick(scope.assignable), Shape("p#", "p", ("$n",))
     lines, result = [scope.write(f"{variable} = $leaf")], variable
     for _ in range(2 + scope.below(2)):
-        ending = f"return UNSEEN($leaf) or {result} + $leaf"
+        ending = f"return UNSEEN($leaf) + {result} + $leaf"
         if scope.chance(30):
             ending = f"try:\n    {ending}\nexcept KeyError:\n    return 0"
         text, made = define(scope, new_name(scope), "plain", shape, suffix_in(scope), scope.below(2), ending)
@@ -162,9 +162,7 @@ def functions_that_keep_frames(scope):
 
 @rule
 def function_with_unread_argument(scope):
-    tag = scope.fresh()
-    shape = Shape("_held, p#", "p", (f"HELD[{tag}], $n",))
-    ending = f"return $n + STILL[{tag}]"
+    shape, ending = Shape("_held, p#", "p", ("VALUE[0], $n",)), "return $n + SHOW[0]"
     return introduce(scope, *define(scope, new_name(scope), "plain", shape, suffix_in(scope), scope.below(2), ending))
 
 
@@ -186,5 +184,5 @@ def class_(scope):
 @rule
 def escape(scope):
     chosen = scope.pick([each for each in scope.functions if each.name.isidentifier() and each.kind == "plain"])
-    arguments = scope.but(numbers=(), slots=(), lists=(), held=(), assignable=(), functions=(), depth=99)
+    arguments = scope.but(numbers=(), slots=(), lists=(), shelves=(), assignable=(), functions=(), depth=99)
     return f"ESCAPE[{chosen.name}, lambda escaped: escaped({arguments.write(chosen.calls[0])})]"

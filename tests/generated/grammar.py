@@ -1,10 +1,11 @@
 """The template engine: `$rule` in a template is replaced by what that rule writes."""
 
-import copy
+import functools
 import re
 from typing import NamedTuple
 
 RULES = {}
+THEMES = {}  # for each, the weights that it adds to tables
 HOLE = re.compile(r"\$(\w+)")
 
 
@@ -26,6 +27,8 @@ class Program:
         self.wrong_calls = wrong_calls
         self.budget = 0  # templates left before tables fall back to their first one
         self.serial = 0
+        self.themes = ()
+        self.extra_names = ()  # for variables
 
 
 class Scope:
@@ -36,17 +39,19 @@ class Scope:
     enclosing = ()  # number variables that `nonlocal` may name
     functions = ()
     slots = ()  # such as `box1[0]`
-    held = ()  # tags of objects that a variable in reach must be keeping alive
+    shelves = ()  # variables that hold a `Shelf`, or something like one
+    module_variables = ("G",)  # number variables that `global` may name
     kind = "module"
-    serial = level = depth = 0
+    level = depth = 0
     in_loop = may_yield = may_await = may_walrus = may_return = False
+    runs_outside_loops = False  # no loop of another function is running
 
     def __init__(self, program):
         self.program = program
 
     def but(self, **changes):
-        other = copy.copy(self)
-        vars(other).update(changes)
+        other = Scope(self.program)
+        vars(other).update(vars(self), **changes)
         return other
 
     def below(self, limit):
@@ -87,11 +92,21 @@ def rule(function):
     return function
 
 
+def theme(name, **tables):
+    for table_name, weights in tables.items():
+        THEMES.setdefault(name, {}).setdefault(table_name, {}).update(weights)
+
+
 def table(name, weights, deepest=5):
     """A rule that picks a template by weight. The first must always apply, and end the recursion."""
-    templates = [template for template, weight in weights.items() for _ in range(weight)]
+
+    @functools.cache
+    def templates_for(themes):
+        parts = [weights, *(THEMES[each].get(name, {}) for each in themes)]
+        return [template for part in parts for template, weight in part.items() for _ in range(weight)]
 
     def choose(scope):
+        templates = templates_for(scope.program.themes)
         scope.depth += 1
         try:
             for _ in range(4):

@@ -31,8 +31,17 @@ def stand_ins(node):
     return []
 
 
+def without_statements(source, tree):
+    """These keep the layout, which `ast.unparse` loses and a failure may need."""
+    lines = source.splitlines(keepends=True)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.stmt):
+            yield "".join(lines[: node.lineno - 1] + lines[node.end_lineno :])
+
+
 def candidates(source):
     tree = ast.parse(source)
+    yield from without_statements(source, tree)
     for _ in edits(tree):
         try:
             yield ast.unparse(tree) + "\n"

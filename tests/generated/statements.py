@@ -50,7 +50,7 @@ table(
 table(
     "odd",
     {
-        "LOG.append(f'{$leaf!r:>{$literal}}')": 1,
+        'LOG.append(f"{$leaf!r:>{$literal}}")': 1,
         "LOG.append(sorted(locals()))": 1,
         "REPORT.info($leaf)": 6,
         "UNSEEN($n)": 3,
@@ -161,7 +161,8 @@ def counter(scope):
 @rule
 def captured_literal(scope):
     name = f"k{scope.fresh()}"
-    return scope.write(f"{name} = $literal\nLOG.append([lambda: {name} + 1][0]())")
+    use = scope.pick(("LOG.append([{}][0]())", "ESCAPE[{}, lambda escaped: escaped()]")).format(f"lambda: {name} + 1")
+    return scope.write(f"{name} = $literal\n{use}")
 
 
 @rule
@@ -172,9 +173,8 @@ def swallowing(scope):
 
 @rule
 def hold(scope):
-    tag = scope.fresh()
-    scope.held += (tag,)
-    return scope.pick(("_held{0} = HELD[{0}]", "_held{0} = [HELD[{0}]]")).format(tag)
+    """A variable that is never read."""
+    return f"_held{scope.fresh()} = {scope.pick(('VALUE[0]', '[VALUE[0]]'))}"
 
 
 @rule
@@ -187,7 +187,8 @@ def deletion(scope):
 
 @rule
 def jump(scope):
-    options = ["return $n"] * 4 + ["return", "raise ValueError($n)", "raise StopIteration", "raise KeyError from None"]
+    options = (["return $n"] * 4 + ["return"]) * scope.may_return
+    options += ["raise ValueError($n)", "raise StopIteration", "raise KeyError from None"]
     return scope.write(scope.pick(options + ["break", "continue"] * 6 * scope.in_loop))
 
 

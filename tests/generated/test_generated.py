@@ -10,7 +10,7 @@ from tests.generated.campaign import examine, program_for
 from tests.generated.compare import Variant
 from tests.generated.programs import generate
 
-pytestmark = pytest.mark.filterwarnings("ignore::SyntaxWarning", "ignore:coroutine .* was never awaited")
+pytestmark = pytest.mark.filterwarnings("ignore")  # programs drop coroutines and return from `finally`
 
 
 @settings(

@@ -1,0 +1,57 @@
+"""Item 10 of the contract: what optimized code may go through before it runs."""
+
+import marshal
+import types
+
+from bytecode import Bytecode, Instr
+
+from tests.generated.listing import nested_code
+
+LOADS = ("LOAD_FAST", "LOAD_CONST", "LOAD_GLOBAL", "LOAD_DEREF")
+
+
+def marshalled(code):
+    return marshal.loads(marshal.dumps(code))
+
+
+def shipped(code):
+    """Each function travels alone, so no two share a code object."""
+    return code.replace(co_consts=tuple(map(marshalled, code.co_consts)))
+
+
+def instrumented(code, untouched=frozenset()):
+    """With instructions added to its functions, as tracers do. Bytecode in `untouched` is left alone, to save time."""
+    done = {}
+
+    def visit(constant):
+        if not isinstance(constant, types.CodeType):
+            return constant
+        if id(constant) not in done:
+            rebuilt = constant.replace(co_consts=tuple(map(visit, constant.co_consts)))
+            is_skipped = constant is code or constant.co_code in untouched
+            done[id(constant)] = rebuilt if is_skipped else with_added_instructions(rebuilt)
+        return done[id(constant)]
+
+    return visit(code)
+
+
+def with_added_instructions(code):
+    listing = Bytecode.from_code(code)
+    steps, has_started, line = [], False, None
+    for step in listing:
+        if isinstance(step, Instr):
+            if has_started and step.name.startswith(LOADS) and step.lineno != line:
+                line = step.lineno
+                steps += Instr("LOAD_CONST", "probe", location=step.location), Instr("POP_TOP", location=step.location)
+            has_started |= step.name == "RESUME"
+        steps.append(step)
+    listing[:] = steps
+    return listing.to_code()
+
+
+ROUTES = {
+    "": lambda code, plain: code,
+    "marshal": lambda code, plain: marshalled(code),
+    "shipping": lambda code, plain: shipped(code),  # and it runs where cellopt is not switched on
+    "bytecode": lambda code, plain: instrumented(code, {each.co_code for each in nested_code(plain)}),
+}
