@@ -15,6 +15,18 @@ INLINE_DEPTH = 12
 GROWTH_NODES, GROWTH_FACTOR = 1_500, 2  # what inlining may add: a fixed part, and a multiple of the function
 EXPECTED_CODE_OBJECTS = 100  # that a guard's constant may hold; `hash` visits a shared one once for each holder
 ROUNDS = 8  # attempts at one function; each keeps as written what the one before could not rewrite
+YIELDS = 8  # in a fused generator function; each gets a copy of its consumer's loop body
+PATCHING_PLACES = 16  # where one function may be patched; past these it is always guarded, to keep the time linear
+BLANK_LINES_FOR_A_LINE = 200  # put before a function's text to number its lines; past that, renumbering is faster
+
+ENTRY_STATEMENTS = 6  # the first use of `*args` or `**kwargs` in an entry is within these
+ENTRY_ARGUMENTS = 8  # the longest call for which an entry is worked out
+ENTRY_KEYWORDS = 5  # that become real parameters; each doubles the calls that have to be tried
+ENTRY_PLANS = 4  # each costs the calls that match none of them a comparison
+LEAST_ENTRY_STEPS = 3  # with fewer, as in one `a, b = args`, the entry is as cheap as its fold
+STEPS_FOR_A_DICT = 55  # instructions; in a longer function, one dict less does not show
+FORWARDING_NODES = 40  # a call that forwards `**kwargs`, which is copied for the case that there are none
+WRAPPER_ARGUMENTS = 4  # a pass-through wrapper is compiled once for each number of arguments up to this
 
 
 class Declined(Exception):

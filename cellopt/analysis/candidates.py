@@ -5,13 +5,12 @@ from itertools import takewhile
 from opcode import opmap
 from types import CodeType
 
+from cellopt import limits
 from cellopt.analysis.instructions import CACHE, CO_VARARGS, CO_VARKEYWORDS
 from cellopt.analysis.module import Definition, Module
 from cellopt.analysis.scopes import has_docstring
 from cellopt.limits import Declined
 
-ENTRY_STATEMENTS = 6  # the first use of `*args` or `**kwargs` in an entry is within these
-STEPS_FOR_A_DICT = 55  # instructions; in a longer function, one dict less does not show
 DICT_MERGE = opmap["DICT_MERGE"]
 # An entry has one of these instructions, or else calls `len`, `list`, `pop` or `get`.
 ENTRY_OPERATIONS = {
@@ -36,7 +35,7 @@ def unpacks_arguments(function: Definition) -> bool:
         return False
     assert isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
     packs = {pack.arg for pack in (node.args.vararg, node.args.kwarg) if pack}
-    first = node.body[has_docstring(node) :][:ENTRY_STATEMENTS]
+    first = node.body[has_docstring(node) :][: limits.ENTRY_STATEMENTS]
     entry = takewhile(lambda each: isinstance(each, ast.Assign | ast.AnnAssign | ast.If | ast.Assert | ast.Pass), first)
     return any(_examined(part) in packs for statement in entry for part in ast.walk(statement))
 
@@ -65,7 +64,7 @@ def _forwards_keywords(code: CodeType) -> bool:
     if not code.co_flags & CO_VARKEYWORDS:
         return False
     operations = code.co_code[::2]
-    return len(operations) - operations.count(CACHE) <= min(operations.count(DICT_MERGE), 2) * STEPS_FOR_A_DICT
+    return len(operations) - operations.count(CACHE) <= min(operations.count(DICT_MERGE), 2) * limits.STEPS_FOR_A_DICT
 
 
 def has_closures(function: Definition) -> bool:

@@ -5,10 +5,10 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from cellopt import limits
 from cellopt.analysis.captures import is_literal
 from cellopt.analysis.scopes import Scope, Variable, has_docstring
 
-MOST_ARGUMENTS = 8
 ALL_KEYWORDS = "<all>"  # in `Plan.questions`, stands for `len(kwargs)`
 COMPARISONS: dict[type, Callable[[Any, Any], bool]] = {
     ast.Eq: operator.eq,
@@ -126,7 +126,7 @@ def plans(scope: Scope) -> dict[int | None, Plan]:
     args, kwargs = packs(scope)
     general = plan(scope, None, ()) if kwargs else None
     found: dict[int | None, Plan] = {}
-    for count in range(MOST_ARGUMENTS + 1) if args else ():
+    for count in range(limits.ENTRY_ARGUMENTS + 1) if args else ():
         exact = plan(scope, count, None)
         if kwargs and (with_keywords := plan(scope, count, ())) and (not exact or with_keywords.resume > exact.resume):
             exact = with_keywords

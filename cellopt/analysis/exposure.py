@@ -5,11 +5,10 @@ There is one rule: an unseen call is a point where every bound variable of the c
 
 import ast
 
+from cellopt import limits
 from cellopt.analysis.calls import Calls
 from cellopt.analysis.captures import can_follow, definition
 from cellopt.analysis.scopes import Function, Point, Scope, Variable
-
-MOST_RISKS = 16  # places where one function may be patched; past these it is always guarded, to keep the time linear
 
 
 class Exposure:
@@ -88,7 +87,7 @@ class Exposure:
         if variable not in self._risks:
             self._risks[variable] = self._find_risks(variable)
         risks, point = self._risks[variable], scope.facts.point[current]
-        return len(risks) > MOST_RISKS or any(
+        return len(risks) > limits.PATCHING_PLACES or any(
             (at := _point(risk, scope)) is point
             or can_follow(at, point)
             or isinstance(current, ast.For)

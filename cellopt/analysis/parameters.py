@@ -5,12 +5,12 @@ from itertools import combinations
 from keyword import iskeyword
 from typing import NamedTuple
 
-from cellopt.analysis.entry import MOST_ARGUMENTS, Argument, Literal, Pack, Plan, packs, plan, rejects
+from cellopt import limits
+from cellopt.analysis.entry import Argument, Literal, Pack, Plan, packs, plan, rejects
 from cellopt.analysis.scopes import Scope, Variable, parameters
 
-MANY = MOST_ARGUMENTS + 1
+MANY = limits.ENTRY_ARGUMENTS + 1
 OTHER = "<other>"  # a keyword that no entry mentions
-MOST_KEYWORDS = 5
 
 Values = dict[Variable, Argument | Literal]
 
@@ -37,13 +37,17 @@ def signature(scope: Scope) -> Signature | None:
     asked = sorted({key for found in plain for key in found.questions if isinstance(key, str)})
     keywords = {key: taker for key in asked if (taker := _taker(scope, counts[-1], key))}
     takes_others = bool(kwargs) and not rejects(scope, counts[-1], [OTHER])
-    if len(set(keywords.values())) != len(asked) or len(keywords) > MOST_KEYWORDS or not (positional or keywords):
+    if (
+        len(set(keywords.values())) != len(asked)
+        or len(keywords) > limits.ENTRY_KEYWORDS
+        or not (positional or keywords)
+    ):
         return None
 
     # Only calls of up to `MANY` arguments are tried. After `args = args[5:]`, `len(args) > 5` asks about the eleventh.
     if (
         len(named) + sum(abs(each) for each in most.questions if isinstance(each, int) and each >= len(named))
-        > MOST_ARGUMENTS
+        > limits.ENTRY_ARGUMENTS
         and counts[-1] == MANY
     ):
         return None
@@ -62,7 +66,9 @@ def signature(scope: Scope) -> Signature | None:
         expected.update({variable: Argument(index) for index, variable in enumerate(positional[:count])})
         if not found or found.resume != most.resume or found.needed - ({kwargs} if takes_others else set()):
             return False
-        if not all(question in keywords or question in range(-1, MOST_ARGUMENTS) for question in found.questions):
+        if not all(
+            question in keywords or question in range(-1, limits.ENTRY_ARGUMENTS) for question in found.questions
+        ):
             return False
         left = found.values[kwargs] if kwargs and kwargs in found.needed else None
         is_emptied = not isinstance(left, Pack) or {item.key for item in left.items} <= {OTHER}

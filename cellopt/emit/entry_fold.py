@@ -13,7 +13,8 @@ from typing import Any
 
 from bytecode import BinaryOp, Bytecode, CellVar, Compare, Instr, Label
 
-from cellopt.analysis.entry import MOST_ARGUMENTS, Argument, Literal, Pack, Plan, Value, packs
+from cellopt import limits
+from cellopt.analysis.entry import Argument, Literal, Pack, Plan, Value, packs
 from cellopt.analysis.scopes import Scope, Variable
 from cellopt.emit.landing_pads import BUILDERS
 from cellopt.ir.markers import PROBE, Kind, Marker
@@ -39,7 +40,7 @@ def fold(code: CodeType, unit: Unit, markers: dict[str, Marker]) -> CodeType:
     start = _marked(body, names.get((Kind.ENTRY, None)))
     body[start] = _Prologue(code, unit.scope, body, body[start.start].location).dispatch(plans, labels)
     # The library can compute too small a stack. The prologue runs on an empty one, and pushes each value at most once.
-    room = MOST_ARGUMENTS + max(len(plan.values) for plan in plans.values()) + 3
+    room = limits.ENTRY_ARGUMENTS + max(len(plan.values) for plan in plans.values()) + 3
     return body.to_code(stacksize=max(code.co_stacksize, room), compute_exception_stack_depths=False)
 
 

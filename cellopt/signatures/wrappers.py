@@ -15,8 +15,6 @@ from cellopt.analysis.scopes import Scope
 from cellopt.ir import nodes
 from cellopt.ir.markers import RUNTIME
 
-MOST_ARITY = 4
-
 
 def _forwarding_calls(scope: Scope) -> list[ast.Call]:
     """The calls `target(..., *args, **kwargs)`, if the wrapper does nothing else with its arguments."""
@@ -65,7 +63,7 @@ def specialised(scope: Scope) -> ast.stmt | None:
     naming = nodes.call(helper("named_like"), [*facts, nodes.constant(len(written.posonlyargs + written.args), at)], at)
     cases = [
         ast.match_case(ast.MatchValue(nodes.constant(arity, at), **at), None, [_variant(node, calls, arity, naming)])
-        for arity in range(MOST_ARITY + 1)
+        for arity in range(limits.WRAPPER_ARGUMENTS + 1)
     ]
     general = ast.match_case(ast.MatchAs(**at), None, [node])
     choice = ast.Match(nodes.call(helper("arity"), [*facts, reserved], at), [*cases, general], **at)

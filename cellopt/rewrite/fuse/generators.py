@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable
 
-from cellopt import versions
+from cellopt import limits, versions
 from cellopt.analysis.arguments import operands
 from cellopt.analysis.entry import packs
 from cellopt.analysis.scopes import Comprehension, Scope
@@ -21,8 +21,6 @@ from cellopt.rewrite.lower import inliner
 from cellopt.rewrite.lower.conditions import place_after, test
 from cellopt.rewrite.lower.expressions import copied, expr
 from cellopt.rewrite.lower.streams import Source, Stream, handed_on, stream_of
-
-MOST_YIELDS = 8
 
 
 class Clauses(Stream):
@@ -214,8 +212,8 @@ def generator_call(cx: Cursor, node: ast.Call) -> Stream | None:
         return None
     scope = callee.scope
     reason = ""
-    if len(scope.yields) > MOST_YIELDS:
-        reason = f"it yields in more than {MOST_YIELDS} places"
+    if len(scope.yields) > limits.YIELDS:
+        reason = f"it yields in more than {limits.YIELDS} places"
     elif any(statement.value for statement in scope.returns) or any(packs(scope)):
         reason = "it returns a value, or packs its arguments"
     elif any(isinstance(step, ast.YieldFrom) and not _is_fresh(cx, scope, step.value) for step in scope.yields):

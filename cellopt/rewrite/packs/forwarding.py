@@ -7,6 +7,7 @@ The call keeps its tuple. Without one, arguments would die sooner, and a constru
 
 import ast
 
+from cellopt import limits
 from cellopt.analysis.scopes import Variable
 from cellopt.ir import nodes
 from cellopt.ir.markers import Kind
@@ -17,7 +18,6 @@ from cellopt.rewrite.lower.expressions import expr
 
 # What an operand may consist of, to be written more than once.
 PLAIN = (ast.Name, ast.Attribute, ast.Constant, ast.Starred, ast.Subscript, ast.Call, ast.BinOp, ast.Tuple)
-MOST_NODES = 40
 
 
 def call(cx: Cursor, node: ast.Call) -> ast.expr | None:
@@ -55,7 +55,7 @@ def _can_repeat(cx: Cursor, node: ast.Call, kwargs: Variable) -> bool:
     """The operands are small, hold nothing to rewrite, and cannot reach the dict."""
     parts = [part for operand in (node.func, *node.args) for part in ast.walk(operand) if isinstance(part, ast.expr)]
     return (
-        len(parts) <= MOST_NODES
+        len(parts) <= limits.FORWARDING_NODES
         and all(isinstance(part, PLAIN) and cx.facts.variable.get(part) is not kwargs for part in parts)
         and cx.job.dirty.isdisjoint(parts)
     )

@@ -2,6 +2,7 @@
 
 import ast
 
+from cellopt import limits
 from cellopt.analysis import entry
 from cellopt.analysis.parameters import signature
 from cellopt.analysis.scopes import has_docstring
@@ -9,9 +10,6 @@ from cellopt.ir import nodes
 from cellopt.ir.markers import Kind
 from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.lower.statements import statement
-
-MOST_PLANS = 4  # each costs the calls that match none of them a comparison
-LEAST_STEPS = 3
 
 
 def emit_entry(cx: Cursor) -> int:
@@ -25,12 +23,14 @@ def emit_entry(cx: Cursor) -> int:
     if found and cx.job.module.has_template_strings:
         cx.decide(node, "entry", "entry", False, "the `bytecode` library cannot read its module's template strings")
         return start
-    plans = {count: plan for count, plan in found.items() if plan.steps >= (2 if count is None else LEAST_STEPS)}
+    plans = {
+        count: plan for count, plan in found.items() if plan.steps >= (2 if count is None else limits.LEAST_ENTRY_STEPS)
+    }
     if not plans:
         if found:
             cx.decide(node, "entry", "entry", False, "its unpacking is already as cheap as a folded one")
         return start
-    cx.unit.plans = plans = dict(list(plans.items())[:MOST_PLANS])
+    cx.unit.plans = plans = dict(list(plans.items())[: limits.ENTRY_PLANS])
     amounts = signature(scope)
     summary = f": {scope.name}({ast.unparse(amounts.arguments)})" if amounts else ""
     cx.decide(node, "entry", "entry", True, "its entry is folded into one dispatch" + summary)
