@@ -1,7 +1,7 @@
 """Show each rewritten function as a unified diff. The code is never run.
 
-Both sides are printed from syntax trees, without comments. The new side is shortened for reading: traceback handlers,
-the release of temporaries and long fallbacks are left out.
+The old side is your source. The new side is shortened for reading, and is not meant to be run: guards are abridged,
+and long fallbacks and the release of temporaries are left out.
 """
 
 import argparse
@@ -15,12 +15,11 @@ from functools import partial
 from pathlib import Path
 from types import CodeType
 
-from rich.text import Text
-
 from cellopt.analysis.module import Module
 from cellopt.cli import batch, sources
-from cellopt.cli.output import err, out
-from cellopt.ir.readable import readable, text_of
+from cellopt.cli.as_written import both_sides
+from cellopt.cli.output import err, print_verbatim
+from cellopt.ir.readable import readable
 from cellopt.options import Options
 from cellopt.signatures.stage import resign
 from cellopt.wording import counted
@@ -40,8 +39,8 @@ def main(arguments: argparse.Namespace) -> int:
     work = partial(_diff, options=arguments.settings.options, as_bytecode=arguments.dis, only=arguments.function)
     outcomes = batch.for_each_file(work, files, "Rewriting")
     for lines in filter(None, outcomes.values()):
-        styled = (Text(line, "bold" if index < 2 else STYLES.get(line[:1], "")) for index, line in enumerate(lines))
-        out.print(Text("\n").join(styled))
+        styled = ((line, "bold" if index < 2 else STYLES.get(line[:1], "")) for index, line in enumerate(lines))
+        print_verbatim(styled)
     if outcomes and not any(outcomes.values()):
         subject = f"No function named {arguments.function}" if arguments.function else "Nothing"
         err.print(f"{subject} is rewritten in {counted(len(outcomes), 'file')}; `cellopt explain` says why.")
@@ -59,6 +58,7 @@ def _diff(path: Path, options: Options, as_bytecode: bool, only: str | None) -> 
     module = Module(source, plain)
     edited = resign(module, sys.flags.optimize)[0] if resigned else module
     functions = {(function.line, function.column): function for function in edited.functions}
+    source_lines = source.split("\n")
     lines: list[str] = []
     for written in module.functions:
         name, place = written.code.co_qualname, (written.line, written.column)
@@ -72,15 +72,13 @@ def _diff(path: Path, options: Options, as_bytecode: bool, only: str | None) -> 
             lines += [f"@@ {name}: plain @@", *(f"-{line}" for line in before)]
             lines += [f"@@ {name}: optimized @@", *(f"+{line}" for line in after)]
         else:
-            texts = text_of(written.node), readable(change and change.tree or function.node, function.scope)
-            before, after = ([line for line in text.split("\n") if line] for text in texts)
-            lines += _hunks(before, after, name, written.code.co_firstlineno)
+            new = readable(change and change.tree or function.node, function.scope)
+            lines += _hunks(*both_sides(source_lines, written.node, new), name)
     name = sources.shown(path)
     return [f"--- {name}", f"+++ {name} (optimized)", *lines] if lines else []
 
 
-def _hunks(before: list[str], after: list[str], function: str, first_line: int) -> Iterator[str]:
-    """Lines are counted from the function's first in the file, so they drift where it has comments or blank lines."""
+def _hunks(before: list[str], after: list[str], first_line: int, function: str) -> Iterator[str]:
     for line in list(difflib.unified_diff(before, after, lineterm=""))[2:]:
         if line.startswith("@@"):
             line = re.sub(r"(?<=[-+])\d+", lambda start: str(int(start[0]) + first_line - 1), line) + f" {function}"

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import track
+from rich.segment import Segment, Segments
 
 Item = TypeVar("Item")
 
@@ -19,6 +20,11 @@ err = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr
 
 def print_json(value: object) -> None:
     print(json.dumps(value, indent=1), flush=True)
+
+
+def print_verbatim(lines: Iterable[tuple[str, str]]) -> None:
+    """Lines, each with its style. A `Text` would turn their tabs into spaces."""
+    out.print(Segments(part for text, style in lines for part in (Segment(text, out.get_style(style)), Segment.line())))
 
 
 def with_progress(items: Iterable[Item], total: int, activity: str) -> Iterator[Item]:

@@ -6,6 +6,8 @@ from typing import Any
 
 RUNTIME = "__cellopt__"  # the one name that cellopt adds to `builtins`
 LOOKUP, PROBE = f"{RUNTIME}.!", f"{RUNTIME}.?"  # how a `RuntimeName` starts; a class mangles no name with a dot
+# How the hints of two kinds of temporary end, by which `ir.readable` tells them from inlined variables.
+MADE, CHECKED = "<made>", "<checked>"
 
 
 class Kind(Enum):

@@ -1,20 +1,21 @@
 """Prints the tree that the optimizer compiles as short Python, for people. The text is not meant to be run."""
 
 import ast
-import copy
-import keyword
-from typing import Any
 
 from cellopt.analysis.scopes import Scope
 from cellopt.ir.jumps import bodies
-from cellopt.ir.markers import Kind, Marker, RuntimeName
+from cellopt.ir.markers import CHECKED, Kind, Marker, RuntimeName
 from cellopt.ir.nodes import marker_kind
-from cellopt.ir.readable_entries import ENTRY, RESUME, Def, remark, show_entries
+from cellopt.ir.readable_entries import ENTRY, RESUME, Def, show_entries
+from cellopt.ir.readable_names import hint_of, rename_temporaries
+from cellopt.ir.readable_text import Copier, remark, text_of, verbatim
+from cellopt.ir.readable_tidy import tidy
 from cellopt.runtime.known import ROWS
 
 METHODS = {list: "append", set: "add", dict: "__setitem__"}
 CALLS = {Kind.SET: "set", Kind.ITER_NOW: "iter", Kind.TUPLE: "tuple", Kind.FORWARD: "uncopied"}
 ORIGINS = {known.name: known.origin for known in ROWS} | {"len": "builtins.len", "is_on": "CELLOPT_IS_ON"}
+HANDS_OVER = "# the builtin adds the rest, and all items of later calls"
 
 
 def readable(tree: ast.AST, scope: Scope) -> str:
@@ -26,36 +27,9 @@ def readable(tree: ast.AST, scope: Scope) -> str:
     else:
         made.name, made.args = "lambda_", scope.arguments
     show_entries(made, scope)
-    _drop_idle_statements(made)
-    _rename_temporaries(made)
+    tidy(made, scope.node)
+    rename_temporaries(made)
     return text_of(made)
-
-
-def text_of(tree: ast.AST) -> str:
-    return ast.unparse(ast.fix_missing_locations(tree))
-
-
-def _drop_idle_statements(tree: ast.AST) -> None:
-    for node in ast.walk(tree):
-        if isinstance(node, Def):
-            changed = {
-                part.id for part in ast.walk(node) if isinstance(part, ast.Name) and type(part.ctx) is not ast.Load
-            }
-            for declaration in [statement for statement in node.body if isinstance(statement, ast.Nonlocal)]:
-                declaration.names = [name for name in declaration.names if name in changed]
-            node.body = [statement for statement in node.body if getattr(statement, "names", None) != []]
-            match node.body:
-                case [*_, ast.If() | ast.For() | ast.While(), ast.Return(ast.Constant(None))]:
-                    node.body.pop()
-        for body in bodies(node) if isinstance(node, ast.stmt) else ():
-            ends = (index for index, statement in enumerate(body) if isinstance(statement, ast.Return))
-            del body[next(ends, len(body)) + 1 :]
-        if getattr(node, "body", None) == []:
-            node.body = [ast.Pass()]  # type: ignore[attr-defined]
-
-
-def _name(text: str) -> ast.Name:
-    return ast.Name(text, ast.Load())
 
 
 def _is_guard(test: ast.expr) -> bool:
@@ -63,23 +37,30 @@ def _is_guard(test: ast.expr) -> bool:
     return any(getattr(part, "is_probe", False) or marker_kind(part) is Kind.CODE for part in ast.walk(test))
 
 
-class _Simplifier(ast.NodeTransformer):
-    """Returns a new tree: the given one shares nodes with the written function."""
+def _is_checked(node: ast.expr) -> bool:
+    """The temporary in which a loop remembers the function that passed its guard."""
+    return isinstance(node, ast.Name) and hint_of(node.id) == CHECKED
+
+
+def _goes_without_saying(test: ast.expr) -> bool:
+    match test:
+        case ast.Compare(ast.Call(ast.Name("type")), [ast.Is()], [ast.Name("function")]):
+            return True
+        case ast.Compare(comparators=[remembered]) | ast.NamedExpr(remembered):
+            return _is_checked(remembered)
+    return False
+
+
+class _Simplifier(Copier):
+    """Puts Python in the place of markers, guards and what the runtime provides."""
 
     def __init__(self) -> None:
         self.held: list[str] = []  # the collections that are on the stack
         self.holds = 0
         self.copies: dict[str, str] = {}  # a cell that is made for one closure, and the variable that it copies
 
-    def generic_visit(self, node: ast.AST) -> Any:
-        node = copy.copy(node)
-        for field, value in ast.iter_fields(node):
-            if isinstance(value, list):
-                setattr(node, field, list(value))
-        return super().generic_visit(node)
-
     def visit_RuntimeName(self, node: RuntimeName) -> ast.expr:
-        return _name(node.attribute)
+        return verbatim(node.attribute)
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
         return ast.Name(self.copies.get(node.id, node.id), node.ctx)
@@ -87,15 +68,15 @@ class _Simplifier(ast.NodeTransformer):
     def visit_Marker(self, node: Marker) -> ast.expr:
         kind, value = node.kind, self.visit(node.value)
         if kind in CALLS:
-            return ast.Call(_name(CALLS[kind]), [] if kind is Kind.SET else [value], [])
+            return ast.Call(verbatim(CALLS[kind]), [] if kind is Kind.SET else [value], [])
         if kind in (Kind.ENTRY, Kind.RESUME, Kind.CODE):
-            return _name({Kind.ENTRY: ENTRY, Kind.RESUME: RESUME.format(node.data), Kind.CODE: "EXPECTED"}[kind])
+            return verbatim({Kind.ENTRY: ENTRY, Kind.RESUME: RESUME.format(node.data), Kind.CODE: "EXPECTED"}[kind])
         if kind is Kind.STORE_ITEM:
             (collection, *operands), added_to = value.elts, dict
         elif kind is Kind.PUSH:
-            collection, operands, added_to = _name(self.held[-1]), value.elts, node.data[0]
+            collection, operands, added_to = verbatim(self.held[-1]), value.elts, node.data[0]
         else:
-            return _name(self.held.pop()) if kind is Kind.TAKE else value
+            return verbatim(self.held.pop()) if kind is Kind.TAKE else value
         return ast.Call(ast.Attribute(collection, METHODS[added_to], ast.Load()), operands, [])
 
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
@@ -103,9 +84,27 @@ class _Simplifier(ast.NodeTransformer):
         expected = node.left.value if isinstance(node.left, ast.Subscript) else node.left
         if isinstance(expected, RuntimeName) and expected.is_probe:
             if expected.attribute == "is_on":
-                return _name(ORIGINS["is_on"])
-            made.left, made.comparators = made.comparators[0], [_name(ORIGINS.get(expected.attribute, "EXPECTED"))]
+                return verbatim(ORIGINS["is_on"])
+            if expected is not node.left:  # a site's own entry, which is `sum` until its first hand-over
+                return verbatim(f"{text_of(made.comparators[0])} is builtins.sum and not HANDED_OVER")
+            made.left, made.comparators = made.comparators[0], [verbatim(ORIGINS.get(expected.attribute, "EXPECTED"))]
+        match made:
+            case ast.Compare(ast.Attribute(function, "__code__")) if marker_kind(node.comparators[0]) is Kind.CODE:
+                return ast.Call(verbatim("unpatched"), [function], [])
         return made
+
+    def visit_BoolOp(self, node: ast.BoolOp) -> ast.expr:
+        """`unpatched(f)` stands for the test of its type too, and for remembering the outcome in a loop."""
+        made = self.generic_visit(node)
+        if not _is_guard(node):
+            return made
+        parts = [
+            part
+            for value in made.values
+            for part in (value.values if isinstance(value, ast.BoolOp) and type(value.op) is type(made.op) else [value])
+        ]
+        made.values = [part for part in parts if not _goes_without_saying(part)] or parts
+        return made if made.values[1:] else made.values[0]
 
     def visit_Addition(self, node: ast.Expr) -> ast.stmt | None:
         return self.visit_Expr(ast.Expr(node.value))
@@ -124,8 +123,10 @@ class _Simplifier(ast.NodeTransformer):
         return made
 
     def visit_Assign(self, node: ast.Assign) -> ast.stmt | None:
-        if marker_kind(node.value) is Kind.EMPTY_CELL:
+        if marker_kind(node.value) is Kind.EMPTY_CELL or _is_checked(node.targets[0]):
             return None
+        if isinstance(node.targets[0], ast.Subscript) and isinstance(node.targets[0].value, RuntimeName):
+            return remark(HANDS_OVER)
         made = self.generic_visit(node)
         match made:
             case ast.Assign([ast.Name(cell)], ast.Name(variable)) if marker_kind(node.value) is Kind.CELL:
@@ -156,43 +157,7 @@ class _Simplifier(ast.NodeTransformer):
 
     def visit_Try(self, node: ast.Try) -> ast.stmt | list[ast.stmt]:
         made = self.generic_visit(node)
+        match node.handlers:
+            case [ast.ExceptHandler(RuntimeName(attribute="StopIteration"))] if "next(" not in text_of(made):
+                return made.body + made.orelse  # `map` and `filter` end quietly if their function raises it
         return made if made.handlers or made.finalbody else made.body  # its `finally` only released temporaries
-
-
-def _rename_temporaries(tree: ast.AST) -> None:
-    """`item.7` becomes `item`, or `item_2` if that is taken."""
-    holders: list[tuple[Any, str]] = []
-    own_targets = set()  # variables of comprehensions clash with nothing outside them
-    for node in _in_order(tree):
-        if isinstance(node, ast.GeneratorExp | ast.ListComp | ast.SetComp | ast.DictComp):
-            bound = {getattr(part, "id", "") for clause in node.generators for part in ast.walk(clause.target)}
-            own_targets |= {part for part in ast.walk(node) if getattr(part, "id", None) in bound}
-        if not isinstance(node, ast.alias):
-            holders += [
-                (node, field) for field in ("id", "arg", "name", "rest") if type(getattr(node, field, 0)) is str
-            ]
-        elif node.asname:
-            holders.append((node, "asname"))
-    taken = {getattr(node, field) for node, field in holders if node not in own_targets} | set(keyword.kwlist)
-    names: dict[str, str] = {}
-
-    def renamed(name: str) -> str:
-        hint, _, number = name.partition(".")
-        if not number.isdigit():
-            return name
-        if name not in names:
-            hint = hint if hint.isidentifier() else "temp"
-            candidates = (f"{hint}_{index}" if index > 1 else hint for index in range(1, len(taken) + 2))
-            names[name] = next(candidate for candidate in candidates if candidate not in taken)
-            taken.add(names[name])
-        return names[name]
-
-    for node, field in holders:
-        setattr(node, field, renamed(getattr(node, field)))
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Nonlocal):
-            node.names = [renamed(name) for name in node.names]
-
-
-def _in_order(node: ast.AST) -> list[ast.AST]:
-    return [node, *(inner for child in ast.iter_child_nodes(node) for inner in _in_order(child))]

@@ -4,16 +4,12 @@ import ast
 
 from cellopt.analysis.parameters import signature
 from cellopt.analysis.scopes import Scope
+from cellopt.ir.readable_text import remark
 
 Def = ast.FunctionDef | ast.AsyncFunctionDef
 ENTRY, RESUME = "<entry>", "<resume {}>"  # remarks that stand for the markers
 FOLDED = "# unpacked in one step; a wrong call still runs the written checks"
 SKIP_FROM, SKIP_TO = "# folded: one dispatch lets the usual calls skip from here", "# ... to here"
-
-
-def remark(text: str) -> ast.stmt:
-    """`ast.unparse` prints a name as it is, so one can hold a comment."""
-    return ast.Expr(ast.Name(text, ast.Load()))
 
 
 def _mark(statement: ast.stmt) -> str:

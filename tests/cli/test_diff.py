@@ -1,8 +1,5 @@
-import ast
 import shutil
 from pathlib import Path
-
-from cellopt.cli.releases import drop_releases
 
 
 def new_side(diff):
@@ -12,7 +9,7 @@ def new_side(diff):
 def test_shows_the_loop_of_changed_functions_only(cellopt):
     status, stdout, stderr = cellopt("diff", "lib.py")
     assert (status, stderr) == (0, "") and stdout.startswith("--- lib.py\n+++ lib.py (optimized)\n@@ -1,2 +1,")
-    assert "-    return all((value > floor for value in values))\n" in stdout
+    assert "-    return all(value > floor for value in values)\n" in stdout
     after = new_side(stdout)
     assert "if all is builtins.all:" in after and "for value in values:" in after and "break" not in after
     assert "untouched" not in stdout and "except" not in stdout and "None" not in stdout
@@ -46,14 +43,14 @@ def test_header_is_kept_and_new_signatures_show(project, cellopt):
     """
     project.write("entry.py", source)
     stdout = cellopt("diff", "--rewrite-signatures", "entry.py")[1]
-    assert " @register\n def wide(values: list, floor: int=0) -> bool:\n" in stdout
+    assert " @register\n def wide(values: list, floor: int = 0) -> bool:\n" in stdout
     assert "-def pair(*args):\n-    a, b = args\n+def pair(a, b" in stdout
 
 
 def test_bytecode(cellopt):
     before, after = cellopt("diff", "--dis", "--function", "positive", "lib")[1].split("@@ positive: optimized @@")
     assert "MAKE_CELL" in before and "FOR_ITER" in after.partition("Disassembly of")[0]
-    assert "(<linked all>)" in after and " at 0x" not in before
+    assert "__cellopt__" in after and " at 0x" not in before
 
 
 def test_says_when_nothing_changes(cellopt):
@@ -70,10 +67,44 @@ def test_no_internal_name_shows_in_odd_programs(project, cellopt):
     ]
 
 
-def test_only_releases_are_dropped():
-    tree = ast.parse("def f(xs):\n best = None\n for x in xs:\n  use(best)\n  best = None\n  x = None\n best = None")
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Name) and node.id in ("best", "x"):
-            node.id += ".1"
-    drop_releases(tree)
-    assert ast.unparse(tree).split()[2:] == "best.1 = None for x.1 in xs: use(best.1) best.1 = None".split()
+def test_old_side_is_the_source_and_what_stays_is_context(project, cellopt):
+    source = """\
+class Shelf:
+\tdef holds(self, wanted: "list"=(),
+\t\t\tstrict=False):  # why
+\t\t'''One.
+
+\t\tTwo.'''
+\t\tlimit = 0x10; name = "é"
+
+\t\t# a remark
+\t\tif not strict in (True, False): raise TypeError("strict")
+\t\tfound = any(item > limit
+\t\t            for item in wanted)  # the search
+\t\treturn (found, name)
+"""
+    project.write("shelf.py", source.replace("\n", "\r\n").encode())
+    lines = cellopt("diff", "shelf.py")[1].splitlines()
+    assert lines[2].startswith("@@ -8,6 +8,")
+    assert [line[1:] for line in lines[3:] if line[0] in "- "] == source.splitlines()[7:]
+    assert [line[1:] for line in lines[3:] if line[0] == "-"] == source.splitlines()[10:12]
+    assert "+\t\t\tfor item in wanted:" in lines
+
+
+def test_bookkeeping_is_left_out_but_not_variables_that_are_named_like_it(project, cellopt):
+    source = """
+        def scale(*args):
+            a, b = args
+            checked = a * b
+            made = None
+            return checked + checked, made
+
+        def work(rows):
+            for row in rows:
+                rows = scale(row, 2)
+            return tuple(row for row in rows)
+    """
+    project.write("loop.py", source)
+    after = new_side(cellopt("diff", "--function", "work", "loop.py")[1])
+    assert "if unpatched(scale):" in after and "checked = " in after and "return tuple(items)" in after
+    assert "no function" not in after and ":=" not in after and "False" not in after

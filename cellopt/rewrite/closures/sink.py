@@ -11,6 +11,7 @@ import ast
 from cellopt.analysis.captures import is_cold, is_literal
 from cellopt.analysis.scopes import Scope, Variable
 from cellopt.ir import nodes
+from cellopt.ir.markers import MADE
 from cellopt.ir.nodes import Place, Unobservable
 from cellopt.rewrite.closures import making
 from cellopt.rewrite.core.bindings import Binding, Local, Shown
@@ -88,7 +89,7 @@ class LocalFunction(Binding):
 
     def _is_unmade(self, at: Place) -> ast.expr:
         if not self._flag:
-            self._flag = self._temp("made", steady=False)
+            self._flag = self._temp(self.scope.name.strip("<>") + MADE, steady=False)
             self._flag.is_filled = True
             self._update_placeholders()
         return nodes.same(nodes.name(self._flag.name, at), nodes.constant(None, at), at)

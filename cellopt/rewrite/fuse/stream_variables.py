@@ -9,6 +9,7 @@ import ast
 from cellopt.analysis.captures import definition, in_loop_since, is_bound
 from cellopt.analysis.scopes import Variable
 from cellopt.ir import nodes
+from cellopt.ir.markers import MADE
 from cellopt.ir.nodes import Place
 from cellopt.rewrite.core.bindings import Display, Local, OnItem, Remade, Shown
 from cellopt.rewrite.core.cursor import Cursor
@@ -97,7 +98,7 @@ def stream_variable(cx: Cursor, variable: Variable) -> Deferred | None:
     holder = (
         cx.name_after(cx.kept_temp(variable.name), variable) if cx.activation.inlined else Local(variable.name, cx.unit)
     )
-    return Deferred(node, holder, cx.kept_temp("made", steady=False))
+    return Deferred(node, holder, cx.kept_temp(variable.name + MADE, steady=False))
 
 
 def define(cx: Cursor, node: ast.Assign | ast.AnnAssign) -> bool:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable, Sequence
 
 from cellopt.ir import nodes
-from cellopt.ir.markers import Kind
+from cellopt.ir.markers import CHECKED, Kind
 from cellopt.ir.nodes import Place
 from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.core.destination import Destination
@@ -58,7 +58,7 @@ def once_in_loop(cx: Cursor, function: ast.expr, key: object, tests: list[ast.ex
         return tests
     loop = cx.loops[index]
     if key not in loop.checked:
-        loop.checked[key] = loop.outside.kept_temp("checked", steady=False)
+        loop.checked[key] = loop.outside.kept_temp(CHECKED, steady=False)
         loop.outside.but(out=loop.before.body).store(loop.checked[key], nodes.constant(UNCHECKED, at), at)
     checked = loop.checked[key]
     first_time = nodes.every([*tests, ast.NamedExpr(checked.target(at), function, **at)], at)

@@ -78,7 +78,8 @@ def box(cx: Cursor, variable: Variable) -> Box | None:
         cx.decide(display, "box", "slots", not reason, reason or f"`{variable.name}` becomes variables")
     if reason:
         return None
-    return Box(display, {key: cx.kept_temp(variable.name, steady=False) for key in keys})
+    hints = {key: f"{variable.name}_{key}" if len(keys) > 1 and str(key).isalnum() else variable.name for key in keys}
+    return Box(display, {key: cx.kept_temp(hint, steady=False) for key, hint in hints.items()})
 
 
 def _misuse(load: ast.Name, variable: Variable, allowed: set[Any]) -> str:
