@@ -65,16 +65,16 @@ class Finder:
 
     def choose(self, name: str, path: str) -> "Settings | None":
         """The latest settings that choose a module, unless any exclude it."""
-        chosen = reason = None
+        reason = None
         for settings in self.settings:
-            if (reason := settings.why_left_out(name, path)) is EXCLUDED:
-                chosen = None
+            if not (reason := settings.why_left_out(name, path)):
+                if not any(other.excludes(name, path) for other in self.settings if other is not settings):
+                    return settings
+                reason = EXCLUDED
                 break
-            if not reason and not chosen:
-                chosen = settings
-        if not chosen and self.is_verbose and not name.startswith("cellopt."):
+        if self.is_verbose and not name.startswith("cellopt."):
             outcomes[path] = name, reason or ""
-        return chosen
+        return None
 
 
 def ask_finders_behind(

@@ -21,6 +21,8 @@ def covers(patterns: tuple[str, ...], name: str, path: str) -> bool:
 
 def matches(pattern: str, text: str) -> bool:
     """What `fnmatch.fnmatchcase(text, pattern)` returns."""
+    if "[" not in pattern and not all(map(text.__contains__, pattern.replace("?", "*").split("*"))):
+        return False  # the usual answer, without a step for each character
     ends = {0}  # where in `text` the part of the pattern read so far can end
     while pattern and ends:
         head, pattern = pattern[0], pattern[1:]

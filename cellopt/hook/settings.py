@@ -60,10 +60,12 @@ class Settings:
         return self.why_left_out(name, path) is None
 
     def why_left_out(self, name: str, path: str) -> str | None:
+        # In this order, since globs are slow to match and most imports are of modules that are not chosen anyway.
+        return self._why_not_chosen(name, path) or (EXCLUDED if self.excludes(name, path) else None)
+
+    def _why_not_chosen(self, name: str, path: str) -> str | None:
         if name.partition(".")[0] == "cellopt":
             return "cellopt does not optimize itself"
-        if self.excludes(name, path):
-            return EXCLUDED
         root = places.library_root(path)
         if name == "__main__" and self.own_code:
             return None
