@@ -40,6 +40,7 @@ class Calls:
         self._called: WeakKeyDictionary[Scope, set[str]] = WeakKeyDictionary()
         self._unsettled: list[Scope] = []
         self._weights: WeakKeyDictionary[Scope, int] = WeakKeyDictionary()
+        self._counts: WeakKeyDictionary[Scope, str] = WeakKeyDictionary()
         self._needs_frame: WeakKeyDictionary[Scope, str] = WeakKeyDictionary()
 
     # What one call runs
@@ -244,7 +245,15 @@ class Calls:
 
     def counts_frames(self, scope: Scope) -> bool:
         """What it calls may look past its frame, at its caller's."""
-        return bool(self._counting.in_scope(scope))
+        return bool(self._counted_by(scope))
+
+    def _counted_by(self, scope: Scope) -> str:
+        if scope not in self._counts:
+            # The names in the outermost function's code settle most cases, without a walk over the tree.
+            function = self.module.analysed.get(scope.facts)
+            may_count = not function or self._counting.in_function(function)
+            self._counts[scope] = self._counting.in_scope(scope) if may_count else ""
+        return self._counts[scope]
 
     def needs_frame(self, scope: Scope) -> str:
         """Why `scope` cannot run inside another function, whoever calls it; empty if it can."""
@@ -259,7 +268,7 @@ class Calls:
             return "it is an asynchronous generator or comprehension"
         if isinstance(scope.node, ast.FunctionDef | ast.AsyncFunctionDef) and (call := self.unseen_call(scope)):
             return f"the call on line {getattr(call, 'lineno', scope.line)} leads to code that may look at its frame"
-        if scope.has_frame and isinstance(scope.node, ast.expr) and (name := self._counting.in_scope(scope)):
+        if scope.has_frame and isinstance(scope.node, ast.expr) and (name := self._counted_by(scope)):
             return f"it counts frames: `{name}`"
         if scope.is_async and scope.has_handlers:
             return "closing it would reach its handlers and its caller's as one exception"

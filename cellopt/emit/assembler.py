@@ -5,6 +5,7 @@ from types import CodeType
 from typing import Any
 
 from cellopt.emit import flow, interrupts, probes, releases
+from cellopt.emit.flags import thread_flags
 from cellopt.emit.instructions import encode
 from cellopt.emit.landing_pads import PadWriter, Routes
 from cellopt.emit.listing import Listing, written_position
@@ -20,6 +21,8 @@ def assemble(listing: Listing, markers: dict[str, Marker], first_line: int) -> d
     interrupts.close_gaps(listing)
     replaced = replace_markers(listing, markers)
     listing.drop_nops()
+    thread_flags(listing)
+    listing.drop_unreachable()
     releases.move_operands(listing)
     if listing.unit and listing.job.enabled("dead"):
         releases.drop_repeated_releases(listing, listing.unit.frame_may_outlive)

@@ -103,9 +103,9 @@ class Listing:
                 elif target.name == "JUMP_BACKWARD" and target.target and order[target.target] < index:
                     step.name, step.target = target.name, target.target
                     step.handler, step.position = target.handler, target.position
-        self._drop_unreachable()
+        self.drop_unreachable()
 
-    def _drop_unreachable(self) -> None:
+    def drop_unreachable(self) -> None:
         targets = {step.target for step in self.steps} | {step.handler.target for step in self.steps if step.handler}
         is_reached = True
         for step in self.steps:

@@ -13,11 +13,8 @@ from cellopt.rewrite.core.bindings import ExpectedCode, Region
 LIST_TO_TUPLE = ("LIST_TO_TUPLE", 0) if "LIST_TO_TUPLE" in OPCODES else ("CALL_INTRINSIC_1", 6)  # pycore_intrinsics.h
 ADDERS = {list: "LIST_APPEND", set: "SET_ADD", dict: "MAP_ADD"}
 MAKERS = ("BINARY_", "BUILD_", "CALL", "COMPARE_OP", "CONTAINS_OP", "IS_OP", "LOAD_", "UNARY_")  # of a new reference
-COMMON_CONSTANTS = {
-    constant.__name__: index
-    for index, constant in enumerate(getattr(dis, "_common_constants", ()))
-    if hasattr(constant, "__name__")
-}
+COMMON_VALUES = getattr(dis, "_common_constants", ())  # what LOAD_COMMON_CONSTANT can load, from 3.14
+COMMON_CONSTANTS = {value.__name__: index for index, value in enumerate(COMMON_VALUES) if callable(value)}
 
 
 class Replaced(NamedTuple):
@@ -41,6 +38,7 @@ class _Replacer:
         self.added: dict[Instruction, list[Instruction]] = {}  # after each of these
         self.index = 0
         self.opens_early = False
+        self.unwanted: set[Handler | None] = set()
 
     def run(self) -> None:
         names = self.listing.names
@@ -59,6 +57,17 @@ class _Replacer:
         if self.opens_early:
             self._open_early()
         self.listing.steps = [each for step in self.steps for each in (step, *self.added.get(step, ()))]
+        if self.unwanted:
+            for step in self.listing.steps:
+                step.handler = self._wanted(step.handler)
+            for region, handlers in self.replaced.handlers.items():
+                self.replaced.handlers[region] = set(map(self._wanted, handlers))
+
+    def _wanted(self, handler: Handler | None) -> Handler | None:
+        while handler and handler in self.unwanted:
+            assert handler.target.handler, "a `finally` block has a handler that tidies up after it"
+            handler = handler.target.handler.target.handler
+        return handler
 
     def _add(self, step: Instruction, name: str, argument: int = 0) -> Instruction:
         added = Instruction(name, argument, step.position, step.handler)
@@ -186,6 +195,10 @@ class _Replacer:
     def on_release(self, step: Instruction, marker: Marker) -> None:
         self._beside(-1).name = self._beside(1, "POP_TOP").name = "NOP"
         self.on_then_release(step, marker)
+
+    def on_no_handler(self, step: Instruction, marker: Marker) -> None:
+        self._beside(-1).name = self._beside(1, "POP_TOP").name = "NOP"
+        self.unwanted.add(step.handler)
 
     def on_region(self, step: Instruction, marker: Marker) -> None:
         self._beside(-1).name = self._beside(1, "POP_TOP").name = "NOP"

@@ -65,7 +65,8 @@ class Slots:
         cells = mask(*(listing.slot_of[name] for name in code.co_cellvars))
         self.names = {slot: name for slot, name in enumerate(listing.slots) if slot not in listing.temporaries}
         self.names.update({slot: SUFFIX.sub("", listing.slots[slot]) for slot in free})
-        self._name_temporaries(cells | mask(*free) | (1 << listing.parameters) - 1)
+        private_cells = listing.late_cells & ~mask(*self.wanted)  # no frame shows these, so they can share too
+        self._name_temporaries(cells & ~private_cells | mask(*free) | (1 << listing.parameters) - 1)
         self._check_callees_view(cells | mask(*free))
         if self.reasons:
             raise NeedsFrames(self.reasons)
@@ -82,7 +83,7 @@ class Slots:
         return {
             "co_varnames": tuple(varnames),
             "co_nlocals": len(varnames),
-            "co_cellvars": tuple(self.names[slot] for slot in sorted(members(cells), key=renumbered.__getitem__)),
+            "co_cellvars": tuple({self.names[slot]: 0 for slot in sorted(members(cells), key=renumbered.__getitem__)}),
             "co_freevars": tuple(self.names[slot] for slot in free),
         }
 

@@ -39,6 +39,7 @@ class Kind(Enum):
 
     RELEASE = "`None.<release>` unbinds the temporaries in `data`"
     REGION = "`None.<region>`: an error in the region `data` goes to the same handler as one here would"
+    NO_HANDLER = "`None.<no_handler>` starts a `try` whose `finally` runs on a `return`, but not on an error"
     ENTRY = "`None.<entry>`: the folded entry goes here"
     RESUME = "`None.<resume>`: folded calls go on here, at the statement whose index is `data`"
 

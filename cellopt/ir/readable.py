@@ -110,7 +110,7 @@ class _Simplifier(Copier):
         return self.visit_Expr(ast.Expr(node.value))
 
     def visit_Expr(self, node: ast.Expr) -> ast.stmt | None:
-        if marker_kind(node.value) in (Kind.RELEASE, Kind.REGION):
+        if marker_kind(node.value) in (Kind.RELEASE, Kind.REGION, Kind.NO_HANDLER):
             return None
         made = self.generic_visit(node)
         if marker_kind(node.value) is Kind.HOLD:

@@ -73,6 +73,8 @@ def define(cx: Cursor, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Assign
         part: _evaluated(cx, part, cx.kept_temp) for part in making.header(cx, closure.scope.node)
     }
     cx.emit(closure.define(cx, header))
+    if cx.handled:
+        cx.emit(ast.Pass(**cx.at(node)))  # a `finally` block leaves its frame at the line of its last statement
     if closure.lifted:
         lift.define(cx, closure, closure.lifted)
     elif not cx.job.enabled("dead"):

@@ -53,7 +53,7 @@ def function_body(cx: Cursor, fill: Callable[[Cursor], None] = as_written) -> li
     fill(cx)
     close(cx)
     is_written = cx.facts.point.__contains__
-    resolved = jumps.resolve(cx.out, lambda hint: cx.but(temps=[]).operand(hint).name, is_written)
+    resolved = jumps.resolve(cx.out, lambda hint: cx.flag(hint).name, is_written)
     body = real_statements(resolved, is_written)
     # A string that has become the first statement must not pass for a docstring.
     is_text = bool(body) and isinstance(body[0], ast.Expr) and isinstance(body[0].value, ast.Constant)

@@ -171,8 +171,8 @@ class Cursor:
         local.is_operand = True
         return local
 
-    def flag(self) -> Local:
-        local = self.but(temps=[]).operand("passed")
+    def flag(self, hint: str = "passed") -> Local:
+        local = self.but(temps=[]).operand(hint)
         local.is_flag = True
         return local
 

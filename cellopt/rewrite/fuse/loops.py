@@ -4,11 +4,12 @@ import ast
 
 from cellopt import limits, versions
 from cellopt.ir import nodes
+from cellopt.ir.markers import Kind
 from cellopt.ir.nodes import Label, Labelled
 from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.lower import guards
 from cellopt.rewrite.lower.expressions import copied, expr
-from cellopt.rewrite.lower.statements import in_region, loop_body, plain_loop, suite
+from cellopt.rewrite.lower.statements import loop_body, plain_loop, suite
 from cellopt.rewrite.lower.streams import Stream, stream_of
 
 
@@ -46,7 +47,7 @@ def _fuse(cx: Cursor, node: ast.For, stream: Stream) -> None:
 
     # The generator must be closed on the way out of a `return`, in its turn among `finally` blocks.
     needs_finally = node in cx.facts.returning and (cx.frame_may_outlive or cx.activation.inlined)
-    steps = in_region(cx, at).but(handled=cx.handled) if needs_finally else cx.branch()
+    steps = cx.but(out=[nodes.marker_statement(Kind.NO_HANDLER, at)]) if needs_finally else cx.branch()
     stream.open(steps, False)
     stream.loop(steps, cx.at(node.iter) if versions.LOOP_BLAMES_ITERABLE else at, copied(cx, node.target), body)
     loop = [ast.Try(steps.out, [], [], [nodes.Release(list(cx.temps), at)], **at)] if needs_finally else steps.out
