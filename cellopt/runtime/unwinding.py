@@ -91,8 +91,7 @@ def _with_entries(state: "tuple[Any, ...]", is_trial: bool = False) -> "BaseExce
         return without_entries(state)  # a handler of inlined code has replaced the traceback
     unbound = 0
     for index in range(len(state) - 2):
-        # The error of a load that fails takes the place of its value. Unlike a value, it is in no variable.
-        if TYPE(state[1 + index]) in FAILED_LOADS and getrefcount(state[1 + index]) == 2:
+        if TYPE(state[1 + index]) in FAILED_LOADS and _was_raised_by_pad(state[1 + index], frame):
             unbound |= 1 << index
     # If inlined code has caught the error and passes it on, its stand-in is made anew, with the variables of now.
     key = id(newest.tb_frame.f_code), newest.tb_lasti, id(frame.f_code), id(route), unbound
@@ -116,6 +115,15 @@ def _with_entries(state: "tuple[Any, ...]", is_trial: bool = False) -> "BaseExce
         if cause is not None:
             set_traceback(cause, causes_entries)
     return error
+
+
+def _was_raised_by_pad(error: "BaseException", frame: object) -> bool:
+    """The error of a load that fails takes the place of its value. But a variable can hold a `ValueError` too.
+
+    The loads of a pad have no line, unlike any instruction of the program that can fail.
+    """
+    entry = get_traceback(error)
+    return entry is not None and entry.tb_frame is frame and entry.tb_lineno in (None, -1)
 
 
 def _plan(key: object, newest: "Any", owner: "CodeType", route: "Route", unbound: int) -> "Any":
