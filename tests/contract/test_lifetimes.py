@@ -1,0 +1,74 @@
+"""A value is released when plain Python releases it: before the next call, and no earlier."""
+
+import pytest
+
+from tests.contract.running import assert_rewritten, program
+from tests.oracle import assert_same
+from tests.passes.checks import rows
+
+SETUP = """
+Resource = outside.Resource
+
+def locked():
+    try:
+        yield from (1, 2, 3)
+    finally:
+        print('unlocked')
+
+def each(items, block):
+    for item in items:
+        block(item)
+"""
+
+
+@pytest.mark.parametrize(
+    "body",
+    rows(
+        next_closes_its_source="print(next((row for row in locked() if row > 1), k))",
+        next_with_a_computed_default="print(next((row for row in locked() if row > 1), xs.copy()))",
+        any_closes_its_source="print(any(row > 1 for row in locked()))",
+        membership_closes_its_source="print(k in (row for row in locked()))",
+        before_the_next_argument="print(any(row > 1 for row in locked()), print('second'))",
+        before_the_other_operand="return any(row > 1 for row in locked()) and print('second')",
+        before_the_branch="if any(row > 1 for row in locked()): print('branch')",
+        in_a_loops_condition="while all(row < k for row in locked()): pass\nprint('after')",
+        break_closes_its_source="for y in (row * k for row in locked()): break\nprint('after')",
+        map_closes_its_source="print(any(map(lambda row: row > k - 1, locked())))",
+        dropped_error_closes_its_source="try: sum(row // 0 for row in locked())\n"
+        "except ZeroDivisionError: pass\nprint(k)",
+        before_a_yield="def items(): yield any(row > 1 for row in locked())\n"
+        "for item in outside.look(items()): print(item)",
+        last_item="print(sum(k for item in map(Resource, 'ab')))",
+        unused_default="print(next((x for x in xs), Resource('default')))",
+        argument="def size(item): return k\nprint(size(Resource('argument')))",
+        local_of_the_callee="def size():\n    held = Resource('local')\n    return k\nprint(size())",
+        discarded_result="def make(): return k and Resource('result')\nmake()\nprint('after')",
+        rebound_parameter="def size(item):\n    item = k\n    print('rebound')\nsize(Resource('argument'))",
+        each_turn="each(map(Resource, 'ab'), lambda item: print(item, k))\nprint('after')",
+        overwritten_slot="box = [Resource('old')]\ndef put(): box[0] = k\nput()\nprint('after')",
+    ),
+)
+def test_released_in_time(body):
+    assert_rewritten(assert_same(program(body, SETUP)))
+
+
+@pytest.mark.parametrize(
+    "body",
+    rows(
+        unread_argument="def size(item): print('inside', k)\nsize(Resource('argument'))",
+        unread_local="def size():\n    held = Resource('local')\n    print('inside', k)\nsize()",
+        unread_loop_variable="sum(print('turn') or k for item in map(Resource, 'ab'))",
+        captured_by_a_function_that_is_never_made="held = Resource('held')\ndef size(): return held and k\n"
+        "size()\nprint(k)",
+        default_of_a_function_that_is_never_made="def size(held=Resource('default')): return k\nsize()\nprint('after')",
+        unread_slot="box = [0, Resource('slot')]\ndef bump(): box[0] += k\nbump()\nprint('after')",
+        unread_pack="def size(*args): print('inside', args[0], k)\nsize(1, Resource('extra'))",
+        iterable_of_max="max([Resource('a'), Resource('b')], key=lambda item: print('key') or k)",
+        default_of_next="next((print('item') for x in xs), Resource('default'))",
+        generator_in_a_variable="rows = (row * k for row in locked())\nany(rows)\nprint('after', any(x for x in xs))",
+        held_by_the_traceback="def size(item): return k // 0\ntry: size(Resource('argument'))\n"
+        "except ZeroDivisionError: print('handling')\nprint('after', any(x for x in xs))",
+    ),
+)
+def test_not_released_early(body):
+    assert_rewritten(assert_same(program(body, SETUP)))

@@ -1,0 +1,118 @@
+"""Optimized code objects can be stored, shipped, taken apart and rebuilt like any others."""
+
+import dis
+import marshal
+from types import FunctionType
+
+import pytest
+
+from cellopt.analysis.module import nested_code
+from tests.contract.running import both_ways
+from tests.generated.routes import instrumented
+from tests.oracle import observe
+from tests.passes.checks import namespace, rows
+from tests.programs import TESTS
+
+SOURCES = dict(
+    fused="def f(xs, k): return sum(x * k for x in xs), any(x > k for x in xs), sorted(x % k for x in xs)",
+    adapters="def f(xs, k): return list(map(lambda x: x * k, filter(lambda x: x < k, xs)))",
+    reduce="import functools\ndef f(xs, k): return functools.reduce(lambda a, x: a + x * k, xs, 0)",
+    error="def f(xs, k): return sum(k // x for x in xs)",
+    error_in_a_function="def f(xs, k):\n def share(x): return k // x\n return [share(1), share(0)]",
+    caught_error="def f(xs, k):\n try: return sum(k // x for x in xs)\n except ZeroDivisionError as e: return repr(e)",
+    stop_iteration="def f(xs, k): return list(next(iter([])) + k for x in xs)",
+    stop_iteration_in_a_generator_function="def f(xs, k):\n def g():\n  yield k\n  next(iter([]))\n return list(g())",
+    stop_iteration_ends_map="def f(xs, k): return list(map(lambda x: x or next(iter([])) + k, xs))",
+    box="def f(xs, k):\n box = [0]\n def bump(): box[0] += k\n bump()\n return box[0] // xs[2]",
+    map_in_a_variable="def f(xs, k):\n shares = map(lambda x: k // x, xs)\n return list(shares)",
+    lifted="def f(xs, k):\n def walk(n): return n and k + walk(n - 1)\n return walk(3)",
+    cell_on_a_cold_path="def f(xs, k):\n def get(): return k\n if get() > 1: return [get][0]()\n"
+    " return any(x for x in xs)",
+    module_function="def each(xs, g):\n for x in xs: g(x)\ndef f(xs, k): each(xs, lambda x: print(x * k))",
+    folded_entry="def g(a, **options):\n b = options.pop('b', 0)\n c = options.pop('c', 0)\n"
+    " if options: raise TypeError\n return a + b - c\ndef f(xs, k): return [g][0](k, c=1), any(x for x in xs)",
+)
+CALL = """
+try:
+    print(f([1, 2, 0], 2))
+except Exception as error:
+    print(repr(error), repr(error.__cause__), repr(error.__context__))
+"""
+each_source = pytest.mark.parametrize("source", rows(**{name: text + CALL for name, text in SOURCES.items()}))
+
+
+@each_source
+def test_survives_marshal(source):
+    plain, code = both_ways(source)
+    loaded = marshal.loads(marshal.dumps(code))
+    assert loaded == code and observe(loaded) == observe(plain)
+
+
+@each_source
+def test_survives_a_tracer_that_adds_instructions(source):
+    plain, code = both_ways(source)
+    assert observe(instrumented(code)) == observe(plain)
+
+
+@each_source
+def test_runs_in_a_process_without_cellopt(source, project):
+    plain, code = both_ways(source)
+    project.write("shipped", marshal.dumps(code))
+    worker = (
+        "import marshal, sys; exec(marshal.loads(open('shipped', 'rb').read())); assert 'cellopt' not in sys.modules"
+    )
+    assert project.python("-S", "-c", worker) == (0, "\n".join(observe(plain).output) + "\n", "")
+
+
+@each_source
+def test_has_no_cell_outside_co_cellvars(source):
+    for code in nested_code(both_ways(source)[1]):
+        used = {step.argval for step in dis.get_instructions(code) if step.opcode in dis.hasfree}
+        assert used <= {*code.co_cellvars, *code.co_freevars}
+
+
+def test_is_the_same_on_every_run_and_under_any_hash_seed(project):
+    script = """
+        import glob, marshal, sys
+        from cellopt.options import Options
+        from cellopt.pipeline import optimize
+
+        found = {}
+        for path in sorted(glob.glob(sys.argv[1]), reverse=sys.argv[2] == "backwards"):
+            source = open(path).read()
+            found[path] = marshal.dumps(optimize(source, compile(source, path, "exec"), Options()).code)
+        open("dumped", "wb").write(marshal.dumps(found))
+    """
+
+    def dumped(order, seed):
+        assert project.python("dump.py", TESTS / "conformance" / "*.py", order, PYTHONHASHSEED=seed) == (0, "", "")
+        return marshal.loads((project.folder / "dumped").read_bytes())
+
+    project.write("dump.py", script)
+    first = dumped("forwards", "1")
+    assert first and dumped("forwards", "2") == first
+    # The bytes also tell which strings the process has interned, so after other work only the code is compared.
+    for path, data in dumped("backwards", "3").items():
+        assert marshal.loads(data) == marshal.loads(first[path]), path
+
+
+@pytest.mark.parametrize(
+    "other, result",
+    rows(
+        variable=({"rate": 10}, 30),
+        builtin_hidden_by_a_global=({"rate": 1, "sum": list}, [1, 2]),
+        other_builtins=({"rate": 1, "__builtins__": {"sum": tuple}}, (1, 2)),
+    ),
+)
+@pytest.mark.parametrize(
+    "source",
+    rows(
+        generator="def f(xs): return sum(x * rate for x in xs)",
+        local_function="def f(xs):\n def scaled(x): return x * rate\n return sum(scaled(x) for x in xs)",
+        lifted_function="def f(xs):\n def times(x): return x and xs and rate + times(x - 1)\n"
+        " return sum(times(x) for x in xs)",
+    ),
+)
+def test_rebuilt_over_other_globals_it_uses_those(source, other, result):
+    both_ways(source)
+    assert FunctionType(namespace("rate = 2\n" + source)["f"].__code__, dict(other))([1, 2]) == result
