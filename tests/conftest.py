@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 os.environ["CELLOPT_STRICT"] = "1"  # a failing pass raises, here and in every child process
-collect_ignore = ["conformance"]
+collect_ignore = ["conformance", "faults"]
+pytest.register_assert_rewrite("tests.programs")
 
 # A background job inherits Ctrl-C as ignored, and would pass that on to the programs that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)

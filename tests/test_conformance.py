@@ -1,21 +1,10 @@
-"""Each program in `conformance/` prints the same under plain Python and under cellopt, cold and cached."""
-
-import sys
-from pathlib import Path
+"""Whole programs, each in a process of its own: one for each idiom, and one for each kind of fault that was found."""
 
 import pytest
 
-PROGRAMS = sorted((Path(__file__).parent / "conformance").glob("*.py"))
+from tests.programs import programs
 
 
-@pytest.mark.parametrize("program", PROGRAMS, ids=lambda program: program.stem)
+@pytest.mark.parametrize("program", programs("conformance", "faults/language"))
 def test_same_as_plain_python(program, project):
-    needs = program.read_text().partition("\n")[0].partition("# needs: ")[2]
-    if needs and sys.version_info < tuple(map(int, needs.split("."))):
-        pytest.skip(f"needs Python {needs}")
-    project.write(program.name, program.read_bytes())
-    plain = project.python(program.name)
-    assert plain[0] == 0, plain[2]
-    assert project.run(program.name) == plain
-    assert project.entries()
-    assert project.run(program.name) == plain
+    program.assert_same_in(project)
