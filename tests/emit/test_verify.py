@@ -271,6 +271,13 @@ PLANTED = [
         before=(3, 13),
     ),
     planted("a jump is under a guard's handler", "top: JUMP_BACKWARD top !on 0; on: RETURN_VALUE", "swallows", (3, 13)),
+    *(
+        planted(f"{name} has not the handler of the instruction before", text, "to the handler before it", (3, 13))
+        for name, text in {
+            "a call": f"LOAD_FAST a; callable; call 0 !caught 0; RETURN_VALUE; {CAUGHT}",
+            "a property": f"LOAD_FAST a !caught 0; LOAD_ATTR 'x'; RETURN_VALUE; {CAUGHT}",
+        }.items()
+    ),
     planted("no position", "LOAD_GLOBAL 'x' @nowhere; RETURN_VALUE", "has no position"),
     planted(
         "no position in `except`",
