@@ -118,8 +118,8 @@ def test_a_function_that_has_to_exist_is_inlined_and_can_be_patched(body):
     rows(
         owner_has_the_name="x = 'own'\nreturn list(outside.lookup('x') for x in xs), x",
         parameter_has_the_name="return list(map(lambda k: outside.lookup('k'), xs)), k",
- "
-        "       two_generators_have_the_name="return list((outside.lookup('x'), sum(outside.lookup('x') for x in [7])) for x in xs)",
+        two_generators_have_the_name="return list((outside.lookup('x'), "
+        "sum(outside.lookup('x') for x in [7])) for x in xs)",
         owner_looks_while_a_generator_waits="x = 'own'\nfor y in (x * k for x in xs): print(outside.lookup('x'))",
         hides_a_global="for y in (rate * k for rate in xs): print(outside.lookup('rate'))",
         hides_a_builtin="for y in (len * k for len in xs): print(outside.lookup('len'))",
