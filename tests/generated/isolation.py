@@ -31,19 +31,24 @@ def isolated_map(function, items, seconds, jobs=1):
 
     for job in range(jobs):
         start(items[job::jobs])
-    while running:
-        for reader in wait(list(running)):
-            process, share = running.pop(reader)
-            try:
-                outcome = reader.recv()
-            except EOFError:
-                process.join()
-                hung = process.exitcode == -signal.SIGVTALRM
-                outcome = Death("hang" if hung else f"crash with status {process.exitcode}")
-                start(share[1:])
-            else:
-                if share[1:]:
-                    running[reader] = process, share[1:]
-                else:
+    try:
+        while running:
+            for reader in wait(list(running)):
+                process, share = running.pop(reader)
+                try:
+                    outcome = reader.recv()
+                except EOFError:
                     process.join()
-            yield share[0], outcome
+                    hung = process.exitcode == -signal.SIGVTALRM
+                    outcome = Death("hang" if hung else f"crash with status {process.exitcode}")
+                    start(share[1:])
+                else:
+                    if share[1:]:
+                        running[reader] = process, share[1:]
+                    else:
+                        process.join()
+                yield share[0], outcome
+    finally:  # the caller may stop early
+        for process, _ in running.values():
+            process.kill()
+            process.join()
