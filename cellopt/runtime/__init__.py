@@ -5,15 +5,33 @@ import builtins
 
 from cellopt.runtime import helpers, unwinding
 from cellopt.runtime.known import ROWS
-from cellopt.runtime.originals import original
+from cellopt.runtime.originals import MODULE, is_original, original
 
+_AWAITED = {known.name: known for known in ROWS if not known.is_loaded}
+
+
+def adopt(name: str, candidate: object) -> bool:
+    """Expect `candidate` from now on, if it is the real `name` of a module that the runtime does not import."""
+    try:
+        is_real = is_original(candidate, name, _AWAITED[name].defined_in)
+    except RECURSION_ERROR:  # the call as written may still have room
+        return False
+    if is_real:
+        Runtime.__dict__[name].__set__(_runtime, candidate)
+    return is_real
+
+
+RECURSION_ERROR = original("RecursionError")
 # Besides the known callables: what guards compare types with, and what models call.
 OTHERS = {"builtins": "StopIteration TypeError globals int iter len str type", "itertools": "chain islice"}
 NAMES = {
-    **{known.name: original(known.name, known.defined_in) for known in ROWS},
+    **{known.name: original(known.name, known.defined_in) for known in ROWS if known.is_loaded},
+    **_AWAITED,  # until it is adopted, each has its row in its place, which no program calls
     **{name: original(name, module) for module, names in OTHERS.items() for name in names.split()},
     **helpers.HELPERS,
     "unwind": unwinding.unwind,
+    "adopt": adopt,
+    "module": MODULE,
     "is_on": True,
 }
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 SUM_SITES = 4096  # sites that share a number share a hint, which costs speed and nothing else
 # For each site, `sum` until its loop has had to hand over to `sum`. After that None, so that the site's guard fails.
-short_sums = [original("sum")] * SUM_SITES
+counting_sums = [original("sum")] * SUM_SITES
 
 
 class Opened:
@@ -119,5 +119,5 @@ HELPERS: "dict[str, Any]" = {
     **{helper.__name__: helper for helper in (Opened, resumed, remade, missing, shared, share, arity, named_like)},
     "function": Function,
     "method": TYPE(missing.__get__(0)),
-    "short_sums": short_sums,
+    "counting_sums": counting_sums,
 }

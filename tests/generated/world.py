@@ -12,7 +12,7 @@ import sys
 import types
 from collections import Counter
 
-from cellopt.runtime.helpers import short_sums
+from cellopt.runtime.helpers import counting_sums
 from tests.generated import frames, lifetimes, tracked
 from tests.generated.disturbances import ACTIONS
 from tests.oracle import describe, execute
@@ -85,7 +85,7 @@ class World:
 
     def run(self, code):
         """Run a module's code, release everything, and return this world."""
-        short_sums[:] = [sum] * len(short_sums)  # or else only a program's first run would take the fused path
+        counting_sums[:] = [sum] * len(counting_sums)  # or else only a program's first run would take the fused path
         gc.disable()  # the collector would release cycles at moments that differ
         try:
             with self.undo, contextlib.suppress(Exhausted):

@@ -58,7 +58,7 @@ def test_declines(body, reason):
         generator_delegates="def g():\n    yield from (x + k for x in xs)\n    yield from range(k)\nreturn list(g())",
         map_filter="return list(map(lambda x: x * k, filter(lambda x: x > 1, xs)))",
         map_ends_on_stop_iteration="it = iter('a')\nreturn list(map(lambda x: next(it), xs))",
-        through_a_variable="big = filter(lambda x: x > 1, xs)\nk = 0\nreturn sum(map(lambda x: x + k, big))",
+        through_a_variable="big = filter(lambda x: x > 1, xs)\nk = 0\nreturn max(map(lambda x: x + k, big))",
         reduce="return reduce(lambda a, x: a * x + k, xs), reduce(lambda a, x: a + x, xs, k)",
         reduce_of_nothing="return reduce(lambda a, x: a + x, [])",
         reduce_of_no_iterable="return reduce(lambda a, x: a + x, k)",

@@ -1,4 +1,4 @@
-"""`map`, `filter` and `enumerate`, as streams."""
+"""The known callables that turn one iterator into another, such as `map`, as streams."""
 
 import ast
 
@@ -11,9 +11,11 @@ from cellopt.rewrite.closures.local_functions import local_function_in
 from cellopt.rewrite.closures.sink import LocalFunction
 from cellopt.rewrite.core.bindings import Display, ExpectedCode, Literal, Local, OnItem
 from cellopt.rewrite.core.cursor import Cursor
+from cellopt.rewrite.fuse import known_callees, models
 from cellopt.rewrite.fuse.application import Application
 from cellopt.rewrite.lower import guards, inliner
-from cellopt.rewrite.lower.streams import Stream, stream_or_source
+from cellopt.rewrite.lower.streams import Source, Stream, stream_or_source
+from cellopt.runtime.known import Known
 
 
 def inlinable_callback(cx: Cursor, node: ast.expr | None, arity: int) -> LocalFunction | None:
@@ -45,29 +47,29 @@ def is_simple(node: ast.expr) -> bool:
 
 
 class Adapter(Stream):
-    def __init__(self, home: Cursor, name: str, application: Application, source: Stream) -> None:
-        self.home, self.name, self.application, self.source = home, name, application, source
+    def __init__(self, home: Cursor, known: Known, application: Application, source: Stream) -> None:
+        self.home, self.known, self.application, self.source = home, known, application, source
         self.copies, self.holds_generator, self.must_exhaust = (
             source.copies,
             source.holds_generator,
             source.must_exhaust,
         )
-        self.can_remake = source.can_remake and name != "enumerate"
+        self.can_remake = source.can_remake and models.is_stateless in application.traits
         self.can_resume = source.can_resume
 
     def guards(self, cx: Cursor) -> list[ast.expr]:
-        return [guards.is_builtin(cx, self.application.call.func, self.name), *self.source.guards(cx)]
+        return [*known_callees.tests(cx, self.application.call.func, self.known), *self.source.guards(cx)]
 
     def open(self, cx: Cursor, now: bool) -> None:
         self.bindings = self.application.bind(cx, now)
 
     def drain(self, cx: Cursor, site: Place, on_item: OnItem) -> None:
-        self.home.decide(self.application.call, "generator", "inline", True, f"`{self.name}` becomes a loop")
+        self.home.decide(self.application.call, "generator", "inline", True, f"`{self.known.name}` becomes a loop")
         inliner.run(self.application.enter(cx, self.bindings, site), None, on_item=on_item)
 
     def remake(self, cx: Cursor, at: Place, started: bool) -> ast.expr:
         function = self.bindings[self.application.scope.variables["function"]].read(cx, at)
-        return nodes.call(self.name, [function, self.source.remake(cx, at, started)], at)
+        return nodes.call(self.known.name, [function, self.source.remake(cx, at, started)], at)
 
     def iterators(self) -> list[Local]:
         return self.source.iterators()
@@ -79,23 +81,30 @@ class Adapter(Stream):
         captured = [self.home.lookup(variable) for variable in sorted(function.scope.free, key=lambda each: each.name)]
         values = [binding for binding in captured if isinstance(binding, Local)]
         code = Literal(ExpectedCode(self.home.job.units[function.scope]))  # the fallback's
-        return Display(tuple, [Literal(self.name), code, items, *values]) if values == captured else None
+        return Display(tuple, [Literal(self.known.name), code, items, *values]) if values == captured else None
 
 
 def adapter(cx: Cursor, node: ast.Call) -> Stream | None:
     known = guards.known_callable(cx, node.func)
     if not known or not known.is_adapter or not cx.job.enabled("inline" if known.callback else "fuse"):
         return None
-    name, application = known.name, Application(known.model, node)
-    items, function, start = map(application.argument, ("items", "function", "start"))
-    if not items or function and not is_simple(function) or start and type(getattr(start, "value", None)) is not int:
+    application = Application(known.model, node, **known.settings)
+    parameter, arity = known.callback or ("", 0)
+    items, function, traits = application.argument("items"), application.argument(parameter), application.traits
+    options = [given for given in application.given.values() if given not in (items, function)]
+    if not items or function and not is_simple(function):
         return None
-    source = stream_or_source(cx, items, cx.at(node))
+    if any(type(getattr(option, "value", None)) is not int for option in options):  # any other might be rejected
+        return None
+    # An adapter that has stopped still holds its generator, where a loop that is left would close it.
+    at = cx.at(node)
+    source = Source(items, at) if models.stops_early in traits else stream_or_source(cx, items, at)
     application.unmade[items] = source
-    if function and (closure := inlinable_callback(cx, function, 1)):
+    if function and (closure := inlinable_callback(cx, function, arity)):
         application.unmade[function] = closure
-    elif not source.gains or name == "filter" and not isinstance(function, ast.Constant):
+    elif not source.gains:
         return None
-    elif name == "map" and function and not can_be_called_here(cx, function):
-        return None
-    return Adapter(cx, name, application, source)
+    elif function and not isinstance(function, ast.Constant):
+        if models.calls_any_function not in traits or not can_be_called_here(cx, function):
+            return None
+    return Adapter(cx, known, application, source)

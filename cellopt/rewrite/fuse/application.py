@@ -21,7 +21,7 @@ from cellopt.rewrite.lower import guards, inliner
 from cellopt.rewrite.lower.expressions import operands
 from cellopt.rewrite.lower.inliner import Bindings
 from cellopt.rewrite.lower.statements import loop_body
-from cellopt.rewrite.lower.streams import Stream, owned_by_consumer
+from cellopt.rewrite.lower.streams import Stream, iterator_of, owned_by_consumer
 
 ADDERS = {"append": list, "add": set, "put": dict}
 
@@ -45,13 +45,13 @@ class Application:
 
     def __init__(self, name: str, call: ast.Call, **settings: Any) -> None:
         self.scope, self.call, self.settings = model(name), call, settings
-        self.traits: set[object] = getattr(getattr(models, name), "traits", set())
+        self.traits = models.traits_of(getattr(models, name))
         self.match = arguments.match(self.scope.arguments, call)
+        self.given = {parameter.arg: node for parameter, node in self.match.given.items()} if self.match else {}
         self.unmade: dict[ast.expr, Stream | LocalFunction] = {}
 
     def argument(self, name: str) -> ast.expr | None:
-        given = self.match.given.items() if self.match else ()
-        return next((node for parameter, node in given if parameter.arg == name), None)
+        return self.given.get(name)
 
     def bind(self, cx: Cursor, now: bool = False) -> Bindings:
         assert self.match
@@ -133,6 +133,8 @@ def intrinsic(cx: Cursor, node: ast.Call) -> ast.expr | None:
     if cx.model_call and name == "moved":
         own = own_item(cx, node.args[0])
         return nodes.marker(operands(cx, node.args)[0], Kind.THEN_RELEASE, cx.model_call, [own] if own else [])
+    if cx.model_call and name == "opened":
+        return iterator_of(operands(cx, node.args)[0], cx.model_call)
     if cx.model_call and name == "as_tuple":
         return nodes.marker(operands(cx, node.args)[0], Kind.TUPLE, cx.model_call)
     if cx.model_call and name == "empty_set":

@@ -14,7 +14,7 @@ from cellopt.ir.nodes import Place
 from cellopt.rewrite.closures import sort_keys
 from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.core.destination import Destination
-from cellopt.rewrite.fuse import models
+from cellopt.rewrite.fuse import known_callees, models
 from cellopt.rewrite.fuse.adapters import can_be_called_here, inlinable_callback, is_simple
 from cellopt.rewrite.fuse.application import Application
 from cellopt.rewrite.fuse.generators import element_of
@@ -25,10 +25,14 @@ from cellopt.rewrite.lower.streams import Source, Stream, stream_of
 
 
 class _OpenedLast(Source):
-    """`reduce` opens its iterable last, and has its own error for one that is not."""
+    """An iterable that its consumer opens last, with the model `opener`, which has that consumer's own error."""
+
+    def __init__(self, node: ast.expr, opener: str) -> None:
+        super().__init__(node, None)
+        self.opener = opener
 
     def start(self, cx: Cursor, site: Place) -> None:
-        opening = Application("open_for_reduce", ast.Call(self.node, [self.node], []))
+        opening = Application(self.opener, ast.Call(self.node, [self.node], []))
         variable = opening.scope.variables["iterable"]
         self.iterator = cx.temp("iterator")
         destination = Destination(cx, self.node)
@@ -73,10 +77,12 @@ def consume(
         and not stream.is_generator
     )
 
+    may_reject_option = models.checks_options in application.traits and len(application.given) > 1
+
     def fast(inner: Cursor, destination: Destination) -> None:
         if models.passes_key_on in application.traits:
             inner = sort_keys.with_key(inner, application.argument("key"))
-        bindings = application.bind(inner, now=outlives_loop)
+        bindings = application.bind(inner, now=outlives_loop or may_reject_option)
         stream.start(inner, site)
         inliner.run(application.enter(inner, bindings, site), destination)
 
@@ -89,14 +95,14 @@ def known_consumer(cx: Cursor, node: ast.Call) -> ast.expr | None:
     known = guards.known_callable(cx, node.func)
     if not known or not known.model or known.is_adapter or not cx.can_emit_statements or not cx.may_rewrite:
         return None
-    application = Application(known.model, node, smallest=known.name == "min")
+    application = Application(known.model, node, **known.settings)
     items, traits = application.argument("items"), application.traits
     callback = application.argument(known.callback[0]) if known.callback else None
     if not items or callback is node.args[0] and not is_simple(callback):
         return None
     stream = stream_for(cx, application)
     if callback and known.callback and (closure := inlinable_callback(cx, callback, known.callback[1])):
-        source = (_OpenedLast if models.opens_last in traits else Source)(items, None)
+        source = _OpenedLast(items, f"open_for_{known.name}") if models.opens_last in traits else Source(items, None)
         source.is_argument = True
         application.unmade[callback] = closure
         stream = application.unmade[items] = stream or source
@@ -107,26 +113,28 @@ def known_consumer(cx: Cursor, node: ast.Call) -> ast.expr | None:
     if not stream:
         return None
     site = cx.at(node.func) if is_open_coded(node) else call_place(cx, node)
-    if isinstance(node.func, ast.Attribute):
-        cx = cx.but(substitutes=cx.substitutes | {node.func: cx.spill(expr(cx, node.func), "callee")})
-    return consume(cx, node, application, [guards.is_builtin(cx, node.func, known.name)], site)
+    cx = known_callees.read_once(cx, node.func)
+    return consume(cx, node, application, known_callees.tests(cx, node.func, known), site)
 
 
 def method(cx: Cursor, node: ast.Call) -> ast.expr | None:
-    """`separator.join(...)`, `items.extend(...)` and `collection.update(...)`."""
+    """A call of one of `models.METHODS`."""
     callee = node.func
-    if not isinstance(callee, ast.Attribute) or callee.attr not in ("join", "extend", "update") or cx.in_model:
+    if not isinstance(callee, ast.Attribute) or callee.attr not in models.METHODS or cx.in_model:
         return None
     if len(node.args) != 1 or node.keywords or not (stream := stream_of(cx, node.args[0])):
         return None
-    kind, name = {"join": (str, "join"), "extend": (list, "extend"), "update": (set, "update_set")}[callee.attr]
-    known = exact_type(callee.value, cx.facts)
-    if callee.attr == "update" and _is_pair(element_of(stream)) and known is not set:
-        kind, name = dict, "update_dict"
-    if known not in (kind, None) and (known, kind) != (bytes, str):
+    known, has_pairs = exact_type(callee.value, cx.facts), _is_pair(element_of(stream))
+    fitting = [
+        (kind, model.__name__)
+        for kind, model in models.METHODS[callee.attr].items()
+        if known in (kind, None) and (has_pairs or models.takes_pairs not in models.traits_of(model))
+    ]
+    if not fitting:
         return None
+    kind, name = fitting[0]
     receiver_name = getattr(callee.value, "id", None) or getattr(callee.value, "attr", None)
-    if not known and kind is not str and receiver_name in cx.job.module.other_collections:
+    if not known and receiver_name in cx.job.module.other_collections:
         cx.job.reasons[node.args[0]] = f"`{receiver_name}` is probably no `{kind.__name__}`, so the guard would fail"
         return None
     application = Application(name, nodes.rebuilt(node, None, args=[callee.value, *node.args]))

@@ -19,12 +19,14 @@ from cellopt.rewrite.closures import lift
 from cellopt.rewrite.closures.sink import LocalFunction
 from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.core.destination import Destination
+from cellopt.rewrite.fuse import known_callees
 from cellopt.rewrite.fuse.comprehensions import holds_rewrite
 from cellopt.rewrite.fuse.generators import Clauses, why_not_fused
 from cellopt.rewrite.lower import guards
 from cellopt.rewrite.lower.calls import written_call
 from cellopt.rewrite.lower.expressions import expr
 from cellopt.rewrite.lower.streams import Stream, emit_loop, iterator_of
+from cellopt.runtime.known import Known
 
 
 class _Parameter(Stream):
@@ -44,34 +46,47 @@ class _Parameter(Stream):
 
 def call(cx: Cursor, node: ast.Call) -> ast.expr | None:
     known = guards.known_callable(cx, node.func)
-    path = lifted_call(cx, node, known.name) if known and known.drains else None
-    return path and guards.guarded(cx, node, *path)
+    if not known or not known.drains or not _gains(cx, node, known):
+        return None
+    cx = known_callees.read_once(cx, node.func)
+    return guards.guarded(cx, node, *_path(cx, node, known))
 
 
-def lifted_call(cx: Cursor, node: ast.Call, name: str) -> guards.Path | None:
-    """None if nothing would be gained."""
-    items = node.args[0] if len(node.args) == 1 or name == "sum" and node.args else None
+def paths(cx: Cursor, node: ast.Call, known: Known) -> list[guards.Path]:
+    """The lifted call, unless nothing would be gained."""
+    return [_path(cx, node, known)] if _gains(cx, node, known) else []
+
+
+def _gains(cx: Cursor, node: ast.Call, known: Known) -> bool:
+    # Among several arguments, as in `max(first, second)`, a generator may be one of the items.
+    items = node.args[0] if len(node.args) == 1 or node.args and known.takes_start else None
     if (
         not isinstance(items, ast.GeneratorExp)
         or not cx.job.enabled("lift")
         or items in cx.job.constraints.materialized
     ):
-        return None
-    closure, at = LocalFunction(cx, cx.facts.scope[items], None), cx.at(node)
+        return False
+    closure = LocalFunction(cx, cx.facts.scope[items], None)
     if why_not_fused(cx, items) or not lift.can_be_given_values(closure.scope):
-        return None
-    if not lift.passed(closure) and not holds_rewrite(cx, closure.scope):
-        return None
+        return False
+    return bool(lift.passed(closure)) or holds_rewrite(cx, closure.scope)
+
+
+def _path(cx: Cursor, node: ast.Call, known: Known) -> guards.Path:
+    items, at = node.args[0], cx.at(node)
+    assert isinstance(items, ast.GeneratorExp)
+    closure = LocalFunction(cx, cx.facts.scope[items], None)
     helpers = lift.helpers(closure)
 
     def fast(inner: Cursor, destination: Destination) -> None:
         unmade = [helper for helper in helpers if not helper.is_made]
-        given = {node.func: nodes.runtime(name, at), items: _generator(inner, closure, items)}
+        given = {node.func: nodes.runtime(known.name, at), items: _generator(inner, closure, items)}
         destination.deliver(inner, written_call(inner.but(substitutes=cx.substitutes | given), node), at)
         if any(helper.is_made for helper in unmade):
             cx.job.materialize(items, "a function that it calls escapes while the arguments are evaluated")
 
-    return [guards.is_builtin(cx, node.func, name), *(test for each in helpers for test in each.guards(cx, at))], fast
+    helper_tests = [test for helper in helpers for test in helper.guards(cx, at)]
+    return known_callees.tests(cx, node.func, known) + helper_tests, fast
 
 
 def _generator(cx: Cursor, closure: LocalFunction, node: ast.GeneratorExp) -> ast.expr:

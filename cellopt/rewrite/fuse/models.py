@@ -10,7 +10,7 @@ from functools import reduce
 from itertools import chain
 from typing import Any
 
-from cellopt.runtime.helpers import missing, short_sums
+from cellopt.runtime.helpers import counting_sums, missing
 
 
 def _intrinsic(*operands: Any) -> Any:
@@ -21,6 +21,7 @@ given = _intrinsic  # `given(parameter)`: the call had that argument
 append = add = put = _intrinsic  # `append(list, item)`, `add(set, item)` and `put(dict, pair)`
 release = _intrinsic  # `release(item)`: the builtin no longer refers to it
 moved = _intrinsic  # `moved(item)`: the item, which is released as it is read
+opened = _intrinsic  # `opened(iterable)`: `iter(iterable)`, without a call where that is possible
 empty_set = as_tuple = _intrinsic
 rest = _intrinsic  # `rest(items)`: a real iterator over what is left
 
@@ -33,13 +34,19 @@ class Trait:
         return model
 
 
+def traits_of(model: Any) -> set[Trait]:
+    return getattr(model, "traits", set())
+
+
 gives_bool = Trait()
 stops_early = Trait()  # it may leave items unread
 takes_pairs = Trait()
 raises_stop = Trait()  # without a `default`
 passes_key_on = Trait()  # its `key` is called by C code, and so is not inlined
 hands_over = Trait()  # it uses `rest`
-opens_last = Trait()  # it calls `iter` after its other arguments are evaluated, with an error of its own
+opens_last = Trait()  # it calls `iter` after its other arguments are evaluated, with the model `open_for_NAME`
+checks_options = Trait()  # it may reject another argument before its loop, so `items` must be open by then
+is_stateless = Trait()  # an adapter that can be made again half way, from its function and what is left of its items
 calls_any_function = Trait()  # a callback that is not inlined runs as fast from a loop as from C
 
 
@@ -92,8 +99,7 @@ def tuple_(items: Any, /) -> Any:
     result: Any = []
     for once in items:
         append(result, once)
-    result = as_tuple(result)
-    return result
+    return as_tuple(moved(result))
 
 
 def join(separator: Any, items: Any, /) -> Any:
@@ -149,19 +155,23 @@ def update_dict(target: Any, items: Any, /) -> Any:
 
 
 def extreme(items: Any, /, *, key: Any = None, default: Any = None, __smallest: Any = None) -> Any:
-    best = top = missing
+    best = top = found = None  # a test for None is one instruction, without which long inputs would lose
     for item in items:
         if key is None:
-            if best is missing or (item < best if __smallest else item > best):
+            if found is None:
+                best = item
+                found = True
+            elif item < best if __smallest else item > best:
                 best = item
         else:
             value = key(item)
-            if best is missing or (value < top if __smallest else value > top):
+            if found is None or (value < top if __smallest else value > top):
                 best = item
                 top = value
+                found = True
             release(value)
         release(item)
-    if best is not missing:
+    if found is not None:
         return best
     if given(default):
         return default
@@ -196,38 +206,20 @@ def tally(items: Any, /, start: Any = 0) -> Any:
 
 @hands_over
 def count(items: Any, /, start: Any = 0, *, __site: Any = None) -> Any:
-    """`sum` of what should be booleans."""
+    """`sum` of what should be booleans. At any other item `sum` takes over, and from then on gets this site's calls."""
     total = start
     for item in items:
         if item is True:
             total += 1
         elif item is not False:
-            short_sums[__site] = None
-            return sum(chain(iter([moved(item)]), rest(items)), total)
-    return total
-
-
-@hands_over
-def short_sum(items: Any, /, start: Any = 0, *, __site: Any = None) -> Any:
-    """Adds a few integers. `sum` is faster on more, so it takes over, and from then on gets this site's calls.
-
-    How `sum` adds floats depends on whether an integer has overflowed, which a total that only grows still shows.
-    """
-    total = start
-    room = 4
-    for item in items:
-        if type(item) is int and room and item >= 0:
-            total += item
-            room -= 1
-        else:
-            short_sums[__site] = None
+            counting_sums[__site] = None
             return sum(chain(iter([moved(item)]), rest(items)), total)
     return total
 
 
 def open_for_reduce(iterable: Any, /) -> Any:
     try:
-        return iter(iterable)
+        return opened(iterable)
     except TypeError:
         pass
     return reduce(None, None)  # type: ignore[call-overload]  # for its own error
@@ -249,6 +241,8 @@ def reduce_(function: Any, items: Any, initial: Any = None, /) -> Any:
     return total
 
 
+@is_stateless
+@calls_any_function
 def map_(function: Any, items: Any, /) -> Iterator[Any]:
     for item in items:
         try:
@@ -260,6 +254,7 @@ def map_(function: Any, items: Any, /) -> Iterator[Any]:
         release(value)
 
 
+@is_stateless
 def filter_(function: Any, items: Any, /) -> Iterator[Any]:
     for item in items:
         try:
@@ -277,3 +272,11 @@ def enumerate_(items: Any, /, start: Any = 0) -> Iterator[Any]:
     for item in items:
         start += 1
         yield start, item
+
+
+# For each method, the types of receiver and their models. The first that fits is the one that the guard expects.
+METHODS: dict[str, dict[type, Any]] = {
+    "join": {str: join, bytes: join},
+    "extend": {list: extend},
+    "update": {dict: update_dict, set: update_set},
+}

@@ -1,59 +1,67 @@
-"""`fuse` for `sum`, which from 3.12 adds floats in a way that a loop could only copy at a loss."""
+"""`fuse` for `sum`, which from 3.12 adds floats in a way that a loop could only copy at a loss.
+
+A loop would have to check the type of each item. From four items on, that costs more than the generator does.
+"""
 
 import ast
 
 from cellopt import versions
 from cellopt.ir import nodes
 from cellopt.rewrite.core.cursor import Cursor
-from cellopt.rewrite.fuse import lift_generator
+from cellopt.rewrite.fuse import known_callees, lift_generator, models
 from cellopt.rewrite.fuse.application import Application
 from cellopt.rewrite.fuse.consumers import consume, stream_for
 from cellopt.rewrite.fuse.generators import Clauses, GeneratorCall, element_of
 from cellopt.rewrite.lower import guards
 from cellopt.rewrite.lower.calls import call_place
 from cellopt.rewrite.lower.expressions import expr
+from cellopt.rewrite.lower.streams import Stream
 from cellopt.runtime.helpers import SUM_SITES
 from cellopt.runtime.known import KNOWN
 
+SUM = KNOWN["builtins.sum"]
+
 
 def call(cx: Cursor, node: ast.Call) -> ast.expr | None:
-    if guards.known_callable(cx, node.func) is not KNOWN["builtins.sum"]:
+    if guards.known_callable(cx, node.func) is not SUM:
         return None
-    application = Application("exact_sum", node)
-    if not (stream := stream_for(cx, application)):
+    written = Application("exact_sum", node)
+    if not (stream := stream_for(cx, written)):
         return None
-    start, items, element = application.argument("start"), application.argument("items"), element_of(stream)
-    assert items
+    if not (model := _model(stream, written.argument("start"))):
+        reason = "its items may be floats, and a loop that added those as `sum` does would be slower"
+        cx.job.reasons[stream.callee.scope.node if isinstance(stream, GeneratorCall) else node.args[0]] = reason
+        return None
+    cx, at, site = known_callees.read_once(cx, node.func), cx.at(node.func), call_place(cx, node)
+    number = int.from_bytes(cx.job.site_digest(cx.scope, node)) % SUM_SITES
+    application = Application(model, node, site=number)
+    application.unmade = written.unmade
+    if models.hands_over not in application.traits:
+        return consume(cx, node, application, known_callees.tests(cx, node.func, SUM), site)
+    how = "it becomes a loop while its items are `True` or `False`; at any other, `sum` takes over for good"
+    cx.decide(cx.facts.parent[element_of(stream) or node], "generator", "fuse", True, how)
+    hints = nodes.runtime("counting_sums", at, is_probe=True)
+    expected = ast.Subscript(hints, nodes.constant(number, at), nodes.LOAD, **at)
+    still_counts = nodes.same(expected, expr(cx, node.func), at)
+    return consume(cx, node, application, [still_counts], site, alternatives=lift_generator.paths(cx, node, SUM))
 
-    def using(name: str, **settings: int) -> Application:
-        other = Application(name, node, **settings)
-        other.unmade = application.unmade
-        return other
 
-    site, is_sum = call_place(cx, node), [guards.is_builtin(cx, node.func, "sum")]
+def _model(stream: Stream, start: ast.expr | None) -> str:
+    """The model that adds these items exactly as `sum` does; empty if none is as fast."""
+    element = element_of(stream)
     start_type = type(start.value) if isinstance(start, ast.Constant) else None
     starts_small = not start or start_type is int and _is_literal(start)
     if starts_small and _is_bool(element):
-        return consume(cx, node, using("count_true"), is_sum, site)
+        return "count_true"
     if starts_small and isinstance(stream, Clauses) and isinstance(element, ast.IfExp):
         stream.splits = _is_literal(element.body) and _is_literal(element.orelse)
         if stream.splits:
-            return consume(cx, node, using("tally"), is_sum, site)
+            return "tally"
     is_plain = not versions.SUM_IS_COMPENSATED and (starts_small or start_type is float)
     if is_plain or starts_small and _is_integer(element) or isinstance(start, ast.List | ast.Tuple):
-        return consume(cx, node, application, is_sum, site)
-    if not (stream.can_remake and stream.can_resume and starts_small):
-        reason = "only `sum` itself can add these exactly, and it could not take over half way"
-        cx.job.reasons[stream.callee.scope.node if isinstance(stream, GeneratorCall) else items] = reason
-        return None
-    number, at = int.from_bytes(cx.job.site_digest(cx.scope, node)) % SUM_SITES, cx.at(node.func)
-    adaptive = using("count" if isinstance(element, ast.Compare) else "short_sum", site=number)
-    expected = ast.Subscript(
-        nodes.runtime("short_sums", at, is_probe=True), nodes.constant(number, at), nodes.LOAD, **at
-    )
-    is_short: list[ast.expr] = [nodes.same(expected, expr(cx, node.func), at)]
-    lifted = lift_generator.lifted_call(cx, node, "sum")
-    return consume(cx, node, adaptive, is_short, site, alternatives=[lifted] if lifted else [])
+        return "exact_sum"
+    can_hand_over = starts_small and stream.can_remake and stream.can_resume
+    return "count" if can_hand_over and isinstance(element, ast.Compare) else ""
 
 
 def _is_literal(node: ast.expr | None) -> bool:

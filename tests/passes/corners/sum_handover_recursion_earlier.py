@@ -1,12 +1,16 @@
 import sys
 
 
+class Number(int):
+    __gt__ = int.__add__  # its result is no bool, and it takes no frame
+
+
 def leaf(xs):
-    return sum(x for x in xs)
+    return sum(x > 0 for x in xs)
 
 
 def down(n):
-    return down(n - 1) if n else leaf([1.5])
+    return down(n - 1) if n else leaf([Number()])
 
 
 def probe(n):
