@@ -39,6 +39,7 @@ class _Replacer:
         self.index = 0
         self.opens_early = False
         self.unwanted: set[Handler | None] = set()
+        self.kept: dict[Handler, set[object]] = {}  # the held collections that each handler leaves on the stack
 
     def run(self) -> None:
         names = self.listing.names
@@ -58,16 +59,24 @@ class _Replacer:
             self._open_early()
         self.listing.steps = [each for step in self.steps for each in (step, *self.added.get(step, ()))]
         if self.unwanted:
-            for step in self.listing.steps:
-                step.handler = self._wanted(step.handler)
-            for region, handlers in self.replaced.handlers.items():
-                self.replaced.handlers[region] = set(map(self._wanted, handlers))
+            self._replace_handlers(self._wanted)
+        if self.kept:
+            self._replace_handlers(self._deepened)
+
+    def _replace_handlers(self, replacement: Callable[[Handler | None], Handler | None]) -> None:
+        for step in self.listing.steps:
+            step.handler = replacement(step.handler)
+        for region, handlers in self.replaced.handlers.items():
+            self.replaced.handlers[region] = set(map(replacement, handlers))
 
     def _wanted(self, handler: Handler | None) -> Handler | None:
         while handler and handler in self.unwanted:
             assert handler.target.handler, "a `finally` block has a handler that tidies up after it"
             handler = handler.target.handler.target.handler
         return handler
+
+    def _deepened(self, handler: Handler | None) -> Handler | None:
+        return handler and handler._replace(depth=handler.depth + len(self.kept.get(handler, ())))
 
     def _add(self, step: Instruction, name: str, argument: int = 0) -> Instruction:
         added = Instruction(name, argument, step.position, step.handler)
@@ -188,6 +197,11 @@ class _Replacer:
     def on_push(self, step: Instruction, marker: Marker) -> None:
         self._beside(-1, "BUILD_LIST").name = self._beside(1, "POP_TOP").name = "NOP"
         step.name, step.argument = ADDERS[marker.data[0]], marker.data[1]
+
+    def on_keep(self, step: Instruction, marker: Marker) -> None:
+        self._beside(-1).name = self._beside(1, "POP_TOP").name = "NOP"
+        assert step.handler
+        self.kept.setdefault(step.handler, set()).add(marker.data)
 
     def on_take(self, step: Instruction, marker: Marker) -> None:
         self._beside(-1).name = "NOP"

@@ -31,10 +31,11 @@ class Kind(Enum):
     TUPLE = "`items.<tuple>` makes a tuple of a list"
     SET = "`[].<set>` is an empty set"
 
-    # No exception handler may start between HOLD and TAKE, since the compiler does not count what is held.
+    # The compiler does not count what is held, so a handler that starts between HOLD and TAKE needs KEEP.
     # PUSH takes no lock, which is safe because no other code can reach the stack.
     HOLD = "`[].<hold>` leaves the collection on the stack"
     PUSH = "`[value].<push>` adds to it; `data` is its type, and how far down it is"
+    KEEP = "`None.<keep>`: the handler of this statement leaves on the stack what the statement `data` holds"
     TAKE = "`name = None.<take>` takes it off"
 
     RELEASE = "`None.<release>` unbinds the temporaries in `data`"

@@ -44,7 +44,9 @@ def _is_checked(node: ast.expr) -> bool:
 
 def _goes_without_saying(test: ast.expr) -> bool:
     match test:
-        case ast.Compare(ast.Call(ast.Name("type")), [ast.Is()], [ast.Name("function")]):
+        case ast.Compare(ast.Call(ast.Name("type")), [ast.Is()], [ast.Name("function" | "module")]):
+            return True
+        case ast.Compare(ast.Call(ast.Name("adopt"))):
             return True
         case ast.Compare(comparators=[remembered]) | ast.NamedExpr(remembered):
             return _is_checked(remembered)
@@ -81,12 +83,10 @@ class _Simplifier(Copier):
 
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
         made = self.generic_visit(node)
-        expected = node.left.value if isinstance(node.left, ast.Subscript) else node.left
+        expected = node.left
         if isinstance(expected, RuntimeName) and expected.is_probe:
             if expected.attribute == "is_on":
                 return verbatim(ORIGINS["is_on"])
-            if expected is not node.left:  # a site's own entry, which is `sum` until its first hand-over
-                return verbatim(f"{text_of(made.comparators[0])} is builtins.sum and not HANDED_OVER")
             made.left, made.comparators = made.comparators[0], [verbatim(ORIGINS.get(expected.attribute, "EXPECTED"))]
         match made:
             case ast.Compare(ast.Attribute(function, "__code__")) if marker_kind(node.comparators[0]) is Kind.CODE:
@@ -110,7 +110,7 @@ class _Simplifier(Copier):
         return self.visit_Expr(ast.Expr(node.value))
 
     def visit_Expr(self, node: ast.Expr) -> ast.stmt | None:
-        if marker_kind(node.value) in (Kind.RELEASE, Kind.REGION, Kind.NO_HANDLER):
+        if marker_kind(node.value) in (Kind.RELEASE, Kind.REGION, Kind.NO_HANDLER, Kind.KEEP):
             return None
         made = self.generic_visit(node)
         if marker_kind(node.value) is Kind.HOLD:

@@ -2,6 +2,7 @@
 
 import _functools  # type: ignore[import-not-found]  # noqa: F401
 import builtins
+import itertools  # noqa: F401
 
 from cellopt.runtime import helpers, unwinding
 from cellopt.runtime.known import ROWS
@@ -23,11 +24,11 @@ def adopt(name: str, candidate: object) -> bool:
 
 RECURSION_ERROR = original("RecursionError")
 # Besides the known callables: what guards compare types with, and what models call.
-OTHERS = {"builtins": "StopIteration TypeError globals int iter len str type", "itertools": "chain islice"}
+OTHERS = "StopIteration TypeError globals iter len str type"
 NAMES = {
     **{known.name: original(known.name, known.defined_in) for known in ROWS if known.is_loaded},
     **_AWAITED,  # until it is adopted, each has its row in its place, which no program calls
-    **{name: original(name, module) for module, names in OTHERS.items() for name in names.split()},
+    **{name: original(name) for name in OTHERS.split()},
     **helpers.HELPERS,
     "unwind": unwinding.unwind,
     "adopt": adopt,

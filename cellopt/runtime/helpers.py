@@ -1,6 +1,5 @@
 """Small objects that optimized code finds in the runtime."""
 
-import itertools  # noqa: F401
 from _weakref import ref
 from sys import _getframe, hexversion
 
@@ -11,10 +10,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
-
-SUM_SITES = 4096  # sites that share a number share a hint, which costs speed and nothing else
-# For each site, `sum` until its loop has had to hand over to `sum`. After that None, so that the site's guard fails.
-counting_sums = [original("sum")] * SUM_SITES
 
 
 class Opened:
@@ -27,14 +22,6 @@ class Opened:
 
     def __iter__(self) -> "Iterator[Any]":
         return self.iterator
-
-
-def resumed(iterator: "Iterator[Any]", values: "list[Any]") -> "Iterator[Any]":
-    """`iterator`, which also keeps `values` alive until it has got its first item. No Python code runs meanwhile."""
-    holder = [values].__iter__()
-    holder.__next__()  # the next call finds the end of the list, lets go of it, and so returns its default
-    rest = ISLICE(iterator, None)
-    return CHAIN(MAP(NEXT, [holder], ISLICE(rest, 1)), rest)
 
 
 def remade(recipe: "Any", namespace: "Any" = None) -> "Iterator[Any]":
@@ -108,16 +95,10 @@ def named_like(target: "Any", leading: int, own: int) -> "Any":
 
 _makers: "dict[int, Any]" = {}
 Function, RANGE, COMPILE = TYPE(missing), original("range"), original("compile")
-MAP, NEXT, CHAIN, ISLICE = (
-    original("map"),
-    original("next"),
-    original("chain", "itertools"),
-    original("islice", "itertools"),
-)
+MAP = original("map")
 PACKS = 0x04 | 0x08  # CO_VARARGS, CO_VARKEYWORDS
 HELPERS: "dict[str, Any]" = {
-    **{helper.__name__: helper for helper in (Opened, resumed, remade, missing, shared, share, arity, named_like)},
+    **{helper.__name__: helper for helper in (Opened, remade, missing, shared, share, arity, named_like)},
     "function": Function,
     "method": TYPE(missing.__get__(0)),
-    "counting_sums": counting_sums,
 }

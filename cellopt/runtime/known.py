@@ -49,5 +49,8 @@ ROWS = (
     Known("builtins.filter", "filter_", callback=("function", 1), is_adapter=True),
     Known("builtins.enumerate", "enumerate_", is_adapter=True),
     Known("functools.reduce", "reduce_", defined_in="_functools", callback=("function", 2)),
+    Known("collections.deque", "deque_"),
+    Known("math.prod", "prod_"),
+    Known("itertools.takewhile", "takewhile_", callback=("function", 1), is_adapter=True),
 )
 KNOWN = {known.origin: known for known in ROWS}

@@ -1,6 +1,9 @@
 """Each consumer, over an input that it has to read to the end."""
 
+import collections
 import functools
+import itertools
+import math
 
 
 def use_any(values, k):
@@ -21,6 +24,30 @@ def use_sum_of_floats(values, k):
 
 def use_sum_without_captures(values, k):
     return sum(value * value for value in values)
+
+
+def use_sum_of_comparisons(values, k):
+    return sum(value > k for value in values)
+
+
+def use_sum_of_ones(values, k):
+    return sum(1 for value in values if value > k)
+
+
+def use_sum_of_memberships(values, k):
+    return sum(value not in (1, 2) for value in values)
+
+
+def use_prod(values, k):
+    return math.prod(1 if value > k else -1 for value in values)
+
+
+def use_prod_of_floats(values, k):
+    return math.prod(value / k for value in values)
+
+
+def use_deque(values, k):
+    return collections.deque(value + k for value in values)
 
 
 def use_frozenset(values, k):
@@ -105,6 +132,10 @@ def use_map(values, k):
 
 def use_filter(values, k):
     return list(filter(lambda value: value & k, values))
+
+
+def use_takewhile(values, k):
+    return list(itertools.takewhile(lambda value: value > -k, values))
 
 
 def use_reduce(values, k):

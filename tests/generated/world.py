@@ -12,7 +12,6 @@ import sys
 import types
 from collections import Counter
 
-from cellopt.runtime.helpers import counting_sums
 from tests.generated import frames, lifetimes, tracked
 from tests.generated.disturbances import ACTIONS
 from tests.oracle import describe, execute
@@ -85,7 +84,6 @@ class World:
 
     def run(self, code):
         """Run a module's code, release everything, and return this world."""
-        counting_sums[:] = [sum] * len(counting_sums)  # or else only a program's first run would take the fused path
         gc.disable()  # the collector would release cycles at moments that differ
         try:
             with self.undo, contextlib.suppress(Exhausted):

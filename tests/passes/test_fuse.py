@@ -4,7 +4,7 @@ import tracemalloc
 import pytest
 
 from tests.oracle import assert_same
-from tests.passes.checks import applied, cells_made_on_entry, declines, fires, namespace, rows
+from tests.passes.checks import cells_made_on_entry, declines, fires, namespace, rows
 
 
 def in_function(body, calls="[1, 2, 3], 2", setup=""):
@@ -41,7 +41,6 @@ def test_declines(body, reason):
     rows(
         any="return any(x > k for x in xs)",
         all="return all(x > k for x in xs if x)",
-        count="return sum(x > k for x in xs)",
         count_true="return sum((x in range(k) for x in xs), 3)",
         tally="return sum(2 if x > k else 0 for x in xs), sum(False if x + 1 else True for x in xs)",
         min="return min(x - k for x in xs)",
@@ -76,7 +75,6 @@ def test_declines(body, reason):
         before_a_raise="if not all(x + 1 for x in xs) or k: raise KeyError(k)",
         after_a_chain="if 0 < k > max(x + 1 for x in xs) or type('B', (), {'__bool__': None})(): pass",
         assignment_idiom="return list(y * z for x in xs for y, z in [(x + k, x)] if y > 3)",
-        counted_through_a_variable="g = (x < k for x in filter(lambda x: x != 2, [0.5] * 9 + [xs]))\n    return sum(g)",
         in_a_match="match tuple(x + k for x in xs):\n        case [a, *_]: return a",
         variable_named_result="return [(next((result for x in xs if x > 2), 0), result) for result in range(k)]",
         in_a_chain="return 0 < k <= len(set(x + 1 for x in xs)) < 9",
@@ -149,29 +147,13 @@ def test_sum_is_exact(items, start):
 
 
 @pytest.mark.parametrize("arguments", ["[1, 2, 3], 2", "[0.1] * 9, 2", "[1, None], 2", "5, 2"])
-@pytest.mark.parametrize("body", ["return sum(x * k for x in xs)", "return sum((x * x for x in xs), 10)"])
-def test_sum_of_unknown_items_is_a_loop_only_where_sum_is_plain_addition(body, arguments):
+@pytest.mark.parametrize("total", ["sum(x * k for x in xs)", "sum((x * x for x in xs), 10)", "sum(x > k for x in xs)"])
+def test_sum_of_unknown_items_is_a_loop_only_where_sum_is_plain_addition(total, arguments):
+    body = f"return {total}"
     if sys.version_info < (3, 12):
         fires(in_function(body, arguments), "fuse")
     else:
         declines(in_function(body, arguments), "fuse", "may be floats")
-
-
-@pytest.mark.parametrize(
-    "results", ["True, False", "True, 0.1, 0.1, 0.1", "False, 2**70, -2**70, 0.1", "True, None, 1"]
-)
-def test_count_hands_over_at_what_is_no_bool(results):
-    source = f"""
-        class Compares:
-            def __init__(self, result): self.result = result
-            def __gt__(self, other): return print(self.result) or self.result
-        def f(xs, k):
-            return sum(x > k for x in xs)
-        for _ in range(2):
-            print(f(map(Compares, [{results}]), 0))
-    """
-    [decision] = applied(fires(source, "fuse"), "fuse")
-    assert ("takes over" in decision.reason) == (sys.version_info >= (3, 12))
 
 
 def test_long_inputs_keep_flat_memory():

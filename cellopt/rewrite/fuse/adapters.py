@@ -54,8 +54,7 @@ class Adapter(Stream):
             source.holds_generator,
             source.must_exhaust,
         )
-        self.can_remake = source.can_remake and models.is_stateless in application.traits
-        self.can_resume = source.can_resume
+        self.can_remake = source.can_remake and models.can_be_remade in application.traits
 
     def guards(self, cx: Cursor) -> list[ast.expr]:
         return [*known_callees.tests(cx, self.application.call.func, self.known), *self.source.guards(cx)]
@@ -67,12 +66,15 @@ class Adapter(Stream):
         self.home.decide(self.application.call, "generator", "inline", True, f"`{self.known.name}` becomes a loop")
         inliner.run(self.application.enter(cx, self.bindings, site), None, on_item=on_item)
 
-    def remake(self, cx: Cursor, at: Place, started: bool) -> ast.expr:
+    def remake(self, cx: Cursor, at: Place) -> ast.expr:
         function = self.bindings[self.application.scope.variables["function"]].read(cx, at)
-        return nodes.call(self.known.name, [function, self.source.remake(cx, at, started)], at)
+        return nodes.call(self.known.name, [function, self.source.remake(cx, at)], at)
 
     def iterators(self) -> list[Local]:
         return self.source.iterators()
+
+    def own_iterators(self) -> list[Local]:
+        return self.source.own_iterators()
 
     def recipe(self) -> Display | None:
         function, items = self.bindings[self.application.scope.variables["function"]], self.source.recipe()
@@ -96,9 +98,11 @@ def adapter(cx: Cursor, node: ast.Call) -> Stream | None:
         return None
     if any(type(getattr(option, "value", None)) is not int for option in options):  # any other might be rejected
         return None
-    # An adapter that has stopped still holds its generator, where a loop that is left would close it.
-    at = cx.at(node)
-    source = Source(items, at) if models.stops_early in traits else stream_or_source(cx, items, at)
+    if models.stops_early in traits:
+        cx.job.reasons[items] = f"`{known.name}` keeps it open after it has stopped, where a loop would close it"
+        source: Stream = Source(items, cx.at(node))
+    else:
+        source = stream_or_source(cx, items, cx.at(node))
     application.unmade[items] = source
     if function and (closure := inlinable_callback(cx, function, arity)):
         application.unmade[function] = closure

@@ -17,7 +17,7 @@ from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.fuse import models
 from cellopt.rewrite.fuse.stack_collections import addition, hold_on_stack
 from cellopt.rewrite.inline import parameters
-from cellopt.rewrite.lower import guards, inliner
+from cellopt.rewrite.lower import inliner
 from cellopt.rewrite.lower.expressions import operands
 from cellopt.rewrite.lower.inliner import Bindings
 from cellopt.rewrite.lower.statements import loop_body
@@ -139,9 +139,4 @@ def intrinsic(cx: Cursor, node: ast.Call) -> ast.expr | None:
         return nodes.marker(operands(cx, node.args)[0], Kind.TUPLE, cx.model_call)
     if cx.model_call and name == "empty_set":
         return nodes.marker(ast.List([], nodes.LOAD, **cx.model_call), Kind.SET, cx.model_call)
-    if not cx.model_call or name != "rest":
-        return None
-    stream = cx.binding(node.args[0])
-    assert isinstance(stream, Stream)
-    plain = guards.fallback(cx).but(out=cx.out, temps=cx.temps)
-    return stream.remake(plain, cx.model_call, started=True)
+    return None

@@ -6,7 +6,6 @@ any(tag in banned for tag in tags)  ->  if any is ANY:
 """
 
 import ast
-from collections.abc import Sequence
 
 from cellopt.analysis.captures import exact_type
 from cellopt.ir import nodes
@@ -61,33 +60,20 @@ def stream_for(cx: Cursor, application: Application) -> Stream | None:
     return stream
 
 
-def consume(
-    cx: Cursor,
-    node: ast.expr,
-    application: Application,
-    tests: list[ast.expr],
-    site: Place,
-    alternatives: Sequence[guards.Path] = (),
-) -> ast.expr:
+def consume(cx: Cursor, node: ast.expr, application: Application, tests: list[ast.expr], site: Place) -> ast.expr:
     [stream] = [unmade for unmade in application.unmade.values() if isinstance(unmade, Stream)]
     # `sorted` keeps a `map`, and so its iterator, alive while it sorts.
-    outlives_loop = (
-        models.hands_over in application.traits
-        or models.passes_key_on in application.traits
-        and not stream.is_generator
-    )
-
-    may_reject_option = models.checks_options in application.traits and len(application.given) > 1
+    outlives_loop = models.passes_key_on in application.traits and not stream.is_generator
 
     def fast(inner: Cursor, destination: Destination) -> None:
         if models.passes_key_on in application.traits:
             inner = sort_keys.with_key(inner, application.argument("key"))
-        bindings = application.bind(inner, now=outlives_loop or may_reject_option)
+        bindings = application.bind(inner, now=outlives_loop)
         stream.start(inner, site)
         inliner.run(application.enter(inner, bindings, site), destination)
 
     tests, is_bool = tests + stream.guards(cx), models.gives_bool in application.traits
-    return guards.guarded(cx, node, tests, fast, is_bool=is_bool, alternatives=alternatives)
+    return guards.guarded(cx, node, tests, fast, is_bool=is_bool)
 
 
 def known_consumer(cx: Cursor, node: ast.Call) -> ast.expr | None:
@@ -98,6 +84,8 @@ def known_consumer(cx: Cursor, node: ast.Call) -> ast.expr | None:
     application = Application(known.model, node, **known.settings)
     items, traits = application.argument("items"), application.traits
     callback = application.argument(known.callback[0]) if known.callback else None
+    if node.args and not application.match:
+        cx.job.reasons[node.args[0]] = f"`{known.name}` does not become a loop with these arguments"
     if not items or callback is node.args[0] and not is_simple(callback):
         return None
     stream = stream_for(cx, application)

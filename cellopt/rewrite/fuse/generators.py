@@ -9,7 +9,6 @@ from cellopt.analysis.entry import packs
 from cellopt.analysis.scopes import Comprehension, Scope
 from cellopt.analysis.walk import results
 from cellopt.ir import nodes
-from cellopt.ir.markers import Kind
 from cellopt.ir.nodes import Place
 from cellopt.rewrite.closures import making
 from cellopt.rewrite.closures.local_functions import is_inert
@@ -34,10 +33,6 @@ class Clauses(Stream):
         self.splits = False  # each arm of a conditional item gets its own copy of what is done with it
         self.copies = self.source.copies
         self.can_remake = self.source.can_remake and len(node.generators) == 1
-        # A closure made for one item would have to share its cell with the real generator's.
-        sharing = (inner for inner in self.scope.descendants()[1:] if inner.has_frame)
-        has_cells = any(variable.scope is self.scope for inner in sharing for variable in inner.free)
-        self.can_resume = self.source.can_resume and not has_cells
         self.must_exhaust = self.source.must_exhaust
 
     @staticmethod
@@ -58,10 +53,9 @@ class Clauses(Stream):
     def run(self, cx: Cursor, site: Place, each: Callable[[Cursor, Place], object]) -> None:
         """Call `each` for the innermost body, with the position that the compiler has reached there."""
         inner = inliner.enter(cx, self.scope, self.home.activation, site, self._read_cells(cx, site))
-        self.variables = [inner.lookup(variable) for variable in self.scope.variables.values()]
         self.loops(inner, each)
         own = inliner.close(inner)
-        cx.release(site, own + (self.source.iterators() if isinstance(self.source, Source) else []))
+        cx.release(site, own + self.source.own_iterators())
 
     def _read_cells(self, cx: Cursor, site: Place) -> inliner.Bindings:
         """Read once what stays in a cell for the fallback's sake. No statement runs until a builtin is done."""
@@ -123,11 +117,8 @@ class Clauses(Stream):
         self.home.decide(self.node, "generator", "fuse", True, "it becomes a loop in its consumer")
         self.run(cx, site, each)
 
-    def remake(self, cx: Cursor, at: Place, started: bool) -> ast.expr:
-        items = self.source.remake(cx, at, started)
-        if started:  # the new generator has no value for its variables yet, but the old values must last as long
-            values = ast.List([variable.read(cx, at) for variable in self.variables], nodes.LOAD, **at)
-            items = nodes.call("resumed", [items, nodes.marker(values, Kind.THEN_RELEASE, at, self.variables)], at)
+    def remake(self, cx: Cursor, at: Place) -> ast.expr:
+        items = self.source.remake(cx, at)
         there = self.home.moved_to(cx).but(may_rewrite=False, is_fallback=True)
         first = self.node.generators[0].iter
         there.substitutes = {first: there.opaque(items, there.at(first))}

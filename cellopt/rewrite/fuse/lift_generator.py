@@ -52,11 +52,6 @@ def call(cx: Cursor, node: ast.Call) -> ast.expr | None:
     return guards.guarded(cx, node, *_path(cx, node, known))
 
 
-def paths(cx: Cursor, node: ast.Call, known: Known) -> list[guards.Path]:
-    """The lifted call, unless nothing would be gained."""
-    return [_path(cx, node, known)] if _gains(cx, node, known) else []
-
-
 def _gains(cx: Cursor, node: ast.Call, known: Known) -> bool:
     # Among several arguments, as in `max(first, second)`, a generator may be one of the items.
     items = node.args[0] if len(node.args) == 1 or node.args and known.takes_start else None

@@ -5,12 +5,12 @@ not stored, so it must be used once, before anything else that can be observed. 
 the loop that adds to it. `application` supplies the names below.
 """
 
+from collections import deque
 from collections.abc import Iterator
 from functools import reduce
-from itertools import chain
 from typing import Any
 
-from cellopt.runtime.helpers import counting_sums, missing
+from cellopt.runtime.helpers import missing
 
 
 def _intrinsic(*operands: Any) -> Any:
@@ -23,7 +23,6 @@ release = _intrinsic  # `release(item)`: the builtin no longer refers to it
 moved = _intrinsic  # `moved(item)`: the item, which is released as it is read
 opened = _intrinsic  # `opened(iterable)`: `iter(iterable)`, without a call where that is possible
 empty_set = as_tuple = _intrinsic
-rest = _intrinsic  # `rest(items)`: a real iterator over what is left
 
 
 class Trait:
@@ -43,10 +42,8 @@ stops_early = Trait()  # it may leave items unread
 takes_pairs = Trait()
 raises_stop = Trait()  # without a `default`
 passes_key_on = Trait()  # its `key` is called by C code, and so is not inlined
-hands_over = Trait()  # it uses `rest`
 opens_last = Trait()  # it calls `iter` after its other arguments are evaluated, with the model `open_for_NAME`
-checks_options = Trait()  # it may reject another argument before its loop, so `items` must be open by then
-is_stateless = Trait()  # an adapter that can be made again half way, from its function and what is left of its items
+can_be_remade = Trait()  # an adapter that can be made later, from its function and its iterator
 calls_any_function = Trait()  # a callback that is not inlined runs as fast from a loop as from C
 
 
@@ -154,6 +151,14 @@ def update_dict(target: Any, items: Any, /) -> Any:
         put(target, once)
 
 
+def deque_(items: Any, /) -> Any:
+    """Without `maxlen`: which keeps memory flat where this list would not."""
+    result: Any = []
+    for once in items:
+        append(result, once)
+    return deque(moved(result))
+
+
 def extreme(items: Any, /, *, key: Any = None, default: Any = None, __smallest: Any = None) -> Any:
     best = top = found = None  # a test for None is one instruction, without which long inputs would lose
     for item in items:
@@ -204,16 +209,10 @@ def tally(items: Any, /, start: Any = 0) -> Any:
     return total
 
 
-@hands_over
-def count(items: Any, /, start: Any = 0, *, __site: Any = None) -> Any:
-    """`sum` of what should be booleans. At any other item `sum` takes over, and from then on gets this site's calls."""
+def prod_(items: Any, /, *, start: Any = 1) -> Any:
     total = start
-    for item in items:
-        if item is True:
-            total += 1
-        elif item is not False:
-            counting_sums[__site] = None
-            return sum(chain(iter([moved(item)]), rest(items)), total)
+    for once in items:
+        total = total * once
     return total
 
 
@@ -241,7 +240,7 @@ def reduce_(function: Any, items: Any, initial: Any = None, /) -> Any:
     return total
 
 
-@is_stateless
+@can_be_remade
 @calls_any_function
 def map_(function: Any, items: Any, /) -> Iterator[Any]:
     for item in items:
@@ -254,13 +253,26 @@ def map_(function: Any, items: Any, /) -> Iterator[Any]:
         release(value)
 
 
-@is_stateless
+@can_be_remade
 def filter_(function: Any, items: Any, /) -> Iterator[Any]:
     for item in items:
         try:
             if not (item if function is None else function(item)):
                 release(item)
                 continue
+        except StopIteration:
+            return
+        yield item
+        release(item)
+
+
+@stops_early
+def takewhile_(function: Any, items: Any, /) -> Iterator[Any]:
+    for item in items:
+        try:
+            if not function(item):
+                release(item)
+                return
         except StopIteration:
             return
         yield item

@@ -4,11 +4,12 @@ That saves two instructions an item, without which long inputs would lose on 3.1
 """
 
 import ast
+from collections.abc import Iterator
 
 from cellopt import versions
 from cellopt.ir import nodes
 from cellopt.ir.jumps import bodies
-from cellopt.ir.markers import Kind
+from cellopt.ir.markers import Kind, RuntimeName
 from cellopt.ir.nodes import Exit, Label, Labelled
 
 # The compiler would give their handlers a stack depth that is too small by one.
@@ -47,8 +48,27 @@ def hold_on_stack(out: list[ast.stmt], start: int) -> None:
         at = nodes.place_of(added)
         added.value = nodes.marker(ast.List(added.parts, nodes.LOAD, **at), Kind.PUSH, at, (added.kind, depth))
     at = nodes.place_of(making)
+    for suite, place in [*_handled_suites(out[start + 1 :])]:
+        suite.insert(0, nodes.marker_statement(Kind.KEEP, place, making))
     out[start] = ast.Expr(nodes.marker(making.value, Kind.HOLD, at), **at)
     out.append(ast.Assign(making.targets, nodes.marker(None, Kind.TAKE, at), **at))
+
+
+def _handled_suites(statements: list[ast.stmt]) -> Iterator[tuple[list[ast.stmt], nodes.Place]]:
+    """The suites that start a handler: that of a `try`, and those of its `except` clauses, which have to clean up."""
+    for node in statements:
+        for body in bodies(node) if not isinstance(node, ast.FunctionDef) else ():
+            yield from _handled_suites(body)
+        if isinstance(node, ast.Try):
+            yield node.body, nodes.place_of(node)
+            yield from ((handler.body, nodes.place_of(handler)) for handler in node.handlers)
+
+
+def _is_plain_try(node: ast.stmt) -> bool:
+    """It has no other handlers than those of its suites, like the `try` in the model of `map`."""
+    if not isinstance(node, ast.Try) or node.finalbody:
+        return False
+    return all(not handler.name and isinstance(handler.type, RuntimeName) for handler in node.handlers)
 
 
 def _search(
@@ -59,7 +79,7 @@ def _search(
         if isinstance(node, Exit):
             if node.label not in labels:
                 return False
-        elif isinstance(node, ast.If | ast.For | ast.While | Labelled | nodes.Unobservable):
+        elif isinstance(node, ast.If | ast.For | ast.While | Labelled | nodes.Unobservable) or _is_plain_try(node):
             header = getattr(node, "test", None) or getattr(node, "iter", None)
             inside = labels | {node.label} if isinstance(node, Labelled) else labels
             if header and _has_handler(header) or isinstance(node, ast.For) and _has_handler(node.target):

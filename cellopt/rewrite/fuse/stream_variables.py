@@ -29,7 +29,6 @@ class Deferred(Stream):
     def stand_for(self, stream: Stream) -> None:
         self.stream = stream
         self.copies, self.is_generator, self.can_remake = stream.copies, stream.is_generator, True
-        self.can_resume = stream.can_resume
         self.must_exhaust = self.holds_generator = stream.holds_generator
 
     def note_recipe(self) -> bool:
@@ -54,8 +53,8 @@ class Deferred(Stream):
             cx.temps += self.stream.iterators()
         self.stream.drain(cx, site, on_item)
 
-    def remake(self, cx: Cursor, at: Place, started: bool) -> ast.expr:
-        return self.stream.remake(cx, at, started)
+    def remake(self, cx: Cursor, at: Place) -> ast.expr:
+        return self.stream.remake(cx, at)
 
     def iterators(self) -> list[Local]:
         return self.stream.iterators()
@@ -65,7 +64,7 @@ class Deferred(Stream):
             cx.job.materialize(self.node, "the variable that holds it does not go into a consumer that can be fused")
             return nodes.abandoned(at)
         making = cx.branch()
-        making.store(self.holder, self.remake(making, at, False), at)
+        making.store(self.holder, self.remake(making, at), at)
         making.release(at, self.iterators())
         tests = self.guards(cx)
         cx.emit(nodes.Unobservable(guards.choice(tests, making.out, [], at)))

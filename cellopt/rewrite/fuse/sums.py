@@ -1,22 +1,19 @@
 """`fuse` for `sum`, which from 3.12 adds floats in a way that a loop could only copy at a loss.
 
-A loop would have to check the type of each item. From four items on, that costs more than the generator does.
+So a loop needs to know that no item is a float. Checking each costs more than the generator does, from four items on.
 """
 
 import ast
 
 from cellopt import versions
-from cellopt.ir import nodes
 from cellopt.rewrite.core.cursor import Cursor
-from cellopt.rewrite.fuse import known_callees, lift_generator, models
+from cellopt.rewrite.fuse import known_callees
 from cellopt.rewrite.fuse.application import Application
 from cellopt.rewrite.fuse.consumers import consume, stream_for
 from cellopt.rewrite.fuse.generators import Clauses, GeneratorCall, element_of
 from cellopt.rewrite.lower import guards
 from cellopt.rewrite.lower.calls import call_place
-from cellopt.rewrite.lower.expressions import expr
 from cellopt.rewrite.lower.streams import Stream
-from cellopt.runtime.helpers import SUM_SITES
 from cellopt.runtime.known import KNOWN
 
 SUM = KNOWN["builtins.sum"]
@@ -32,18 +29,10 @@ def call(cx: Cursor, node: ast.Call) -> ast.expr | None:
         reason = "its items may be floats, and a loop that added those as `sum` does would be slower"
         cx.job.reasons[stream.callee.scope.node if isinstance(stream, GeneratorCall) else node.args[0]] = reason
         return None
-    cx, at, site = known_callees.read_once(cx, node.func), cx.at(node.func), call_place(cx, node)
-    number = int.from_bytes(cx.job.site_digest(cx.scope, node)) % SUM_SITES
-    application = Application(model, node, site=number)
+    application = Application(model, node)
     application.unmade = written.unmade
-    if models.hands_over not in application.traits:
-        return consume(cx, node, application, known_callees.tests(cx, node.func, SUM), site)
-    how = "it becomes a loop while its items are `True` or `False`; at any other, `sum` takes over for good"
-    cx.decide(cx.facts.parent[element_of(stream) or node], "generator", "fuse", True, how)
-    hints = nodes.runtime("counting_sums", at, is_probe=True)
-    expected = ast.Subscript(hints, nodes.constant(number, at), nodes.LOAD, **at)
-    still_counts = nodes.same(expected, expr(cx, node.func), at)
-    return consume(cx, node, application, [still_counts], site, alternatives=lift_generator.paths(cx, node, SUM))
+    cx = known_callees.read_once(cx, node.func)
+    return consume(cx, node, application, known_callees.tests(cx, node.func, SUM), call_place(cx, node))
 
 
 def _model(stream: Stream, start: ast.expr | None) -> str:
@@ -58,10 +47,8 @@ def _model(stream: Stream, start: ast.expr | None) -> str:
         if stream.splits:
             return "tally"
     is_plain = not versions.SUM_IS_COMPENSATED and (starts_small or start_type is float)
-    if is_plain or starts_small and _is_integer(element) or isinstance(start, ast.List | ast.Tuple):
-        return "exact_sum"
-    can_hand_over = starts_small and stream.can_remake and stream.can_resume
-    return "count" if can_hand_over and isinstance(element, ast.Compare) else ""
+    is_exact = is_plain or starts_small and _is_integer(element) or isinstance(start, ast.List | ast.Tuple)
+    return "exact_sum" if is_exact else ""
 
 
 def _is_literal(node: ast.expr | None) -> bool:

@@ -21,7 +21,6 @@ class Stream(Binding):
     is_generator = False  # it ends with a bare StopIteration
     holds_generator = False
     can_remake = False
-    can_resume = True  # if it can be remade at all, then also once it has started
     must_exhaust = False  # stopping early would release what plain Python keeps
 
     def guards(self, cx: Cursor) -> list[ast.expr]:
@@ -47,11 +46,15 @@ class Stream(Binding):
 
         self.drain(cx, site, on_item)
 
-    def remake(self, cx: Cursor, at: Place, started: bool) -> ast.expr:
-        """The real iterator over what is left. It must have been opened `now`."""
+    def remake(self, cx: Cursor, at: Place) -> ast.expr:
+        """The real iterator. It must have been opened `now`, and not be drained."""
         raise NotImplementedError
 
     def iterators(self) -> list[Local]:
+        return []
+
+    def own_iterators(self) -> list[Local]:
+        """Those of `iterators` that end with whatever holds this stream."""
         return []
 
     def recipe(self) -> Local | Display | None:
@@ -108,14 +111,15 @@ class Source(Stream):
             items = nodes.marker(items, Kind.ITER, opened_at)
         emit_loop(cx, site, target, items, body)
 
-    def remake(self, cx: Cursor, at: Place, started: bool) -> ast.expr:
+    def remake(self, cx: Cursor, at: Place) -> ast.expr:
         assert self.iterator
-        opened = nodes.call("Opened", [self.iterator.read(cx, at)], at)
-        # `iter` may be called any number of times on an `islice`.
-        return nodes.call("islice", [opened, nodes.constant(None, at)], at) if started else opened
+        return nodes.call("Opened", [self.iterator.read(cx, at)], at)
 
     def iterators(self) -> list[Local]:
         return [local for local in (self.iterator, self.iterable) if local]
+
+    def own_iterators(self) -> list[Local]:
+        return self.iterators()
 
     def recipe(self) -> Local | None:
         return self.iterator
