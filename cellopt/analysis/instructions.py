@@ -9,6 +9,7 @@ from cellopt import versions
 
 # As in `inspect`, which is slow to import.
 CO_OPTIMIZED, CO_VARARGS, CO_VARKEYWORDS = 0x1, 0x4, 0x8
+CO_GENERATOR, CO_COROUTINE, CO_ASYNC_GENERATOR = 0x20, 0x80, 0x200
 
 CACHE, EXTENDED_ARG, LOAD_CONST = opmap["CACHE"], opmap["EXTENDED_ARG"], opmap["LOAD_CONST"]
 IMPORT_NAME, LOAD_ATTR = opmap["IMPORT_NAME"], opmap["LOAD_ATTR"]

@@ -1,9 +1,9 @@
 """Finishes a compiled function and the code inside it: written names and positions, then the verifier."""
 
-import inspect
 from types import CodeType
 from typing import Any
 
+from cellopt.analysis.instructions import CO_ASYNC_GENERATOR, CO_GENERATOR
 from cellopt.analysis.module import SHARED_KINDS, constant_key, shared_constants
 from cellopt.emit.assembler import assemble, written_locations
 from cellopt.emit.listing import Listing
@@ -98,5 +98,5 @@ def _check(code: CodeType, unit: Unit) -> None:
         raise AssertionError(f"`{min(strays)}` has become a local variable of `{unit.scope.name}`")
     if strays := {name for name in code.co_names if SUFFIX.search(name)}:
         raise AssertionError(f"the temporary `{min(strays)}` has become a global in `{unit.scope.name}`")
-    if bool(code.co_flags & (inspect.CO_GENERATOR | inspect.CO_ASYNC_GENERATOR)) != unit.scope.is_generator:
+    if bool(code.co_flags & (CO_GENERATOR | CO_ASYNC_GENERATOR)) != unit.scope.is_generator:
         raise AssertionError(f"`{unit.scope.name}` has become another kind of function")

@@ -4,12 +4,12 @@ The facts about all slots are one number, SLOT_WIDTH bits for each, so that path
 is followed again only when a join has taken a fact away.
 """
 
-import inspect
 import sys
 from bisect import bisect_right
 from heapq import heappop, heappush
 from types import CodeType
 
+from cellopt.analysis.instructions import CO_VARARGS, CO_VARKEYWORDS
 from cellopt.emit.instructions import JUMPS
 from cellopt.emit.verify import facts
 from cellopt.emit.verify.facts import (
@@ -262,7 +262,7 @@ def interrupted_unit(listing: Listing, jump: int) -> int:
 
 def _slots_at_entry(code: CodeType, count: int) -> int:
     """Free variables count as copied already, since the prologue is checked."""
-    packs = (code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)).bit_count()
+    packs = (code.co_flags & (CO_VARARGS | CO_VARKEYWORDS)).bit_count()
     parameters, free = code.co_argcount + code.co_kwonlyargcount + packs, len(code.co_freevars)
     values = ((facts.TRUSTED, parameters), (EMPTY, count - parameters - free), (A_CELL, free))
     return int.from_bytes(

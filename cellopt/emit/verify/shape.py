@@ -1,16 +1,16 @@
 """Checks that need no paths: arguments, the names of slots, the prologue, and instructions that belong together."""
 
-import inspect
 import re
 from collections import Counter
 from collections.abc import Iterator
 from types import CodeType
 
+from cellopt.analysis.instructions import CO_ASYNC_GENERATOR, CO_COROUTINE, CO_GENERATOR
 from cellopt.emit.instructions import UNITS, decode
 from cellopt.emit.verify.listing import STEPS, Listing, any_of
 from cellopt.emit.verify.steps import CLOSURE_FLAG, LOOPS_END_WITH_END_FOR, STORE
 
-SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+SUSPENDS = CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR
 # When its iterator is exhausted, FOR_ITER skips its target unread. On 3.13 it skips the next instruction too.
 SKIPS_POP_TOP = "TO_BOOL" in UNITS and "POP_ITER" not in UNITS
 FOLLOWERS = {
