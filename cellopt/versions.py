@@ -26,6 +26,8 @@ ATTRIBUTE_FLAG_BITS = 1 if sys.version_info >= (3, 12) else 0
 IMPORT_FLAG_BITS = 2 if sys.version_info >= (3, 15) else 0
 # A call of a function that is no method has NULL above the callee on the stack, not below it.
 NULL_FOLLOWS_CALLEE = sys.version_info >= (3, 13)
+# LOAD_FAST_AND_CLEAR pushes NULL for a slot that is unbound.
+LOADS_CAN_GIVE_NULL = sys.version_info >= (3, 12)
 CALL_INSTRUCTIONS = ("PRECALL", "CALL") if sys.version_info < (3, 12) else ("CALL",)
 # An error from a signal handler at a backward jump counts as raised by the instruction before the jump's target.
 INTERRUPTS_PRECEDE_LOOP_HEADS = sys.version_info < (3, 13)

@@ -15,7 +15,7 @@ import pyperf
 from perf.sides import BenchmarkError, Side, call
 
 WORKER = Path(__file__).with_name("worker.py")
-MUST_BE_REWRITTEN = "kernels/", "programs/", "styles/"  # the other groups include code that has nothing to rewrite
+MUST_BE_REWRITTEN = "kernels/", "programs/", "reach/", "styles/"  # the others include code with nothing to rewrite
 
 Row = dict[str, pyperf.Benchmark]  # by side; the first is the baseline
 

@@ -46,3 +46,10 @@ def match(arguments: ast.arguments, call: ast.Call) -> Match | None:
                 return None
             found.defaulted[parameter] = available[parameter]
     return found
+
+
+def with_receiver(call: ast.Call) -> ast.Call:
+    """For `shelf.each(visit)`, the call `each(shelf, visit)` that a method gets. Any other call stays as it is."""
+    if not isinstance(call.func, ast.Attribute):
+        return call
+    return ast.Call(call.func, [call.func.value, *call.args], call.keywords)

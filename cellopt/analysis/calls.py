@@ -7,8 +7,11 @@ from weakref import WeakKeyDictionary
 
 from cellopt import limits
 from cellopt.analysis import arguments, library
+from cellopt.analysis.candidates import is_small
 from cellopt.analysis.captures import definition, is_bound, is_literal
+from cellopt.analysis.generators import gives_generator, may_give_generator
 from cellopt.analysis.library import NO_CALLBACKS, Callbacks
+from cellopt.analysis.methods import likely_method
 from cellopt.analysis.module import Definition, Module, dotted
 from cellopt.analysis.namespace import Namespace
 from cellopt.analysis.reach import Reach
@@ -16,6 +19,7 @@ from cellopt.analysis.scopes import Function, Scope, Variable
 from cellopt.analysis.stack import CONSTRUCTORS, COUNTS_FRAMES, Mentions
 from cellopt.limits import Declined
 
+DRAINERS = (ast.For, ast.YieldFrom, ast.Starred, ast.Compare, ast.GeneratorExp, ast.ListComp, ast.SetComp, ast.DictComp)
 PLAIN_CLASS_MAKERS = ("dataclasses.dataclass", "typing.NamedTuple")
 
 
@@ -38,6 +42,7 @@ class Calls:
         self._unseen: Reach[Code, ast.AST] = Reach(self._edges)
         self._counting = Mentions(module, COUNTS_FRAMES)
         self._called: WeakKeyDictionary[Scope, set[str]] = WeakKeyDictionary()
+        self._reached: dict[Definition, set[str]] = {}
         self._unsettled: list[Scope] = []
         self._weights: WeakKeyDictionary[Scope, int] = WeakKeyDictionary()
         self._counts: WeakKeyDictionary[Scope, str] = WeakKeyDictionary()
@@ -62,6 +67,8 @@ class Calls:
     def call_targets(self, call: ast.Call, scope: Scope) -> Iterator[Target]:
         """The callee, and the arguments that it calls."""
         target, callbacks = self._callee(call.func, scope)
+        if target is False and (method := self.guarded_method(call, scope)):
+            target, callbacks, call = method.scope, NO_CALLBACKS, arguments.with_receiver(call)
         yield target
         if callbacks is not NO_CALLBACKS:
             yield from (self._callback(value, scope) for value in _given_callbacks(call, callbacks))
@@ -75,6 +82,45 @@ class Calls:
                 self._callback(value, scope) for name, value in match.given.items() if variables[name] in called
             )
             yield from (is_literal(value) for name, value in match.defaulted.items() if variables[name] in called)
+
+    def guarded_method(self, call: ast.Call, scope: Scope) -> Definition | None:
+        """The method that `call` is expected to run, if that is worth a guard: it is drained, or calls a closure."""
+        if not isinstance(call.func, ast.Attribute) or call.func.attr not in self.module.method_names:
+            return None
+        parts = arguments.operands(call)
+        closures = [part for part in parts if isinstance(part, ast.Lambda) or _is_local_function(part, scope)]
+        if not closures and call.func.attr not in self.module.generator_methods:
+            return None
+        method = likely_method(self.module, call.func, scope)
+        if not method or method.code.co_freevars or not (closures or may_give_generator(method.code)):
+            return None
+        body = self._body(method)
+        if not isinstance(body, Scope) or body.decorators or body.needs_frame or body.size > limits.INLINED_NODES:
+            return None
+        if not (match := arguments.match(body.arguments, arguments.with_receiver(call))):
+            return None
+        if gives_generator(body) and self._may_be_drained(call, scope):
+            return method
+        given = [body.facts.variable[name] for name, value in match.given.items() if value in closures]
+        return method if not body.yields and not self.called_parameters(body).isdisjoint(given) else None
+
+    def _may_be_drained(self, node: ast.expr, scope: Scope) -> bool:
+        use = scope.facts.parent[node]
+        if not isinstance(use, ast.Call):
+            return isinstance(use, DRAINERS)
+        return self._callee(use.func, scope)[0] is not False or bool(self.guarded_method(use, scope))
+
+    def leads_back(self, callee: Definition, caller: Definition) -> bool:
+        """Judged by names: through small functions and generators, `callee` may have `caller` inlined in turn."""
+        if callee not in self._reached:
+            module, names = self.module, list(callee.names)
+            reached = self._reached[callee] = set(names)
+            for name in names:
+                for function in (module.globals.get(name), *module.methods.get(name, ())):
+                    if function and not function.is_class and (is_small(function) or may_give_generator(function.code)):
+                        names += (further := function.names - reached)
+                        reached |= further
+        return caller.code.co_name in self._reached[callee]
 
     def _callback(self, node: ast.expr, scope: Scope) -> Target:
         """What runs when a callee calls `node`, with arguments that are not known here."""
@@ -286,6 +332,11 @@ class Calls:
             if variable.deleted or not all(_is_bound_or_sibling(load, variable) for load in variable.loads):
                 return f"`{variable.name}` may be unbound"
         return ""
+
+
+def _is_local_function(node: ast.expr, scope: Scope) -> bool:
+    variable = scope.facts.variable.get(node)
+    return variable is not None and isinstance(definition(variable), Function)
 
 
 def _is_bound_or_sibling(load: ast.Name, variable: Variable) -> bool:

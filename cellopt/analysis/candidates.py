@@ -1,16 +1,32 @@
 """A cheap look at plain code, so that most functions are never analysed."""
 
 import ast
+from collections.abc import Set
 from itertools import takewhile
 from opcode import opmap
 from types import CodeType
 
 from cellopt import limits
-from cellopt.analysis.instructions import CACHE, CO_VARARGS, CO_VARKEYWORDS
+from cellopt.analysis.generators import may_give_generator
+from cellopt.analysis.instructions import (
+    CACHE,
+    CO_ASYNC_GENERATOR,
+    CO_COROUTINE,
+    CO_GENERATOR,
+    CO_VARARGS,
+    CO_VARKEYWORDS,
+    LOAD_GLOBAL,
+    Instructions,
+)
 from cellopt.analysis.module import Definition, Module
 from cellopt.analysis.scopes import has_docstring
 from cellopt.limits import Declined
 
+BACKWARD_JUMPS = [
+    code
+    for name, code in opmap.items()
+    if "BACKWARD" in name and code < 256 and "INTERRUPT" not in name and "INSTRUMENTED" not in name
+]
 DICT_MERGE = opmap["DICT_MERGE"]
 # An entry has one of these instructions, or else calls `len`, `list`, `pop` or `get`.
 ENTRY_OPERATIONS = {
@@ -71,20 +87,47 @@ def has_closures(function: Definition) -> bool:
     return CodeType in map(type, function.code.co_consts)
 
 
+def is_small(function: Definition) -> bool:
+    """A plain function, in whose time the call itself is a large share."""
+    code = function.code
+    if code.co_flags & (CO_VARARGS | CO_VARKEYWORDS | CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR) or has_closures(
+        function
+    ):
+        return False
+    operations = code.co_code[::2]
+    return len(operations) - operations.count(CACHE) <= limits.SMALL_FUNCTION_STEPS and not _loops(Instructions(code))
+
+
+def _loops(body: Instructions) -> list[range]:
+    """The indexes that each backward jump goes back over, give or take its caches."""
+    jumps = (index for operation in BACKWARD_JUMPS for index in body.find(operation))
+    return [range(index - body.argument(index), index) for index in jumps]
+
+
+def _calls_in_loop(code: CodeType, names: Set[str]) -> bool:
+    if names.isdisjoint(code.co_names):
+        return False
+    body = Instructions(code)
+    loops = _loops(body)
+    loads = (index for index in body.find(LOAD_GLOBAL) if body.argument(index) & 1 and body.name(index) in names)
+    return bool(loops) and any(index in loop for index in loads for loop in loops)
+
+
 def candidates(module: Module) -> tuple[list[Definition], dict[str, Definition]]:
-    """The functions that may have something to rewrite, and the global ones whose entry a caller may fold away."""
+    """The functions that may have something to rewrite, and the global ones that may be worth a guard at a call."""
     functions = module.functions
     unpacking = {function for function in functions if unpacks_arguments(function)}
-    inlinable = (
-        {name: function for name, function in module.globals.items() if function in unpacking} if unpacking else {}
-    )
+    globals_ = {name: function for name, function in module.globals.items() if not function.is_class}
+    inlinable = {name: each for name, each in globals_.items() if each in unpacking or may_give_generator(each.code)}
+    small = {name: function for name, function in globals_.items() if is_small(function)}
+    names = inlinable.keys() | module.generator_methods
     found = [
         function
         for function in functions
         if has_closures(function)
         or function in unpacking
         or _forwards_keywords(function.code)
-        or inlinable
-        and not inlinable.keys().isdisjoint(function.code.co_names)
+        or not names.isdisjoint(function.code.co_names)
+        or _calls_in_loop(function.code, small.keys())
     ]
-    return found, inlinable
+    return found, inlinable | small

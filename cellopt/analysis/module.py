@@ -13,6 +13,7 @@ from types import CodeType
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from cellopt.analysis.generators import may_give_generator
 from cellopt.analysis.instructions import CO_OPTIMIZED, IMPORT_NAME, LOAD_CONST, Instructions
 from cellopt.analysis.instructions import nested_code as nested_code
 from cellopt.analysis.namespace import BUILTIN_NAMES, STORE_GLOBAL, Namespace
@@ -199,6 +200,11 @@ class Module:
     @cached_property
     def method_names(self) -> set[str]:
         return {function.code.co_name for function in self.functions if function.classes}
+
+    @cached_property
+    def generator_methods(self) -> set[str]:
+        """The names of the methods that may give a generator."""
+        return {each.code.co_name for each in self.functions if each.classes and may_give_generator(each.code)}
 
     def members(self, cls: Definition) -> list[Definition]:
         """The functions in the body of a class."""

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from cellopt import versions
 from cellopt.emit.instructions import OPCODES, Handler, Instruction
-from cellopt.emit.listing import RELEASE, Listing
+from cellopt.emit.listing import CHECKED_LOAD, LOADS, RELEASE, Listing
 from cellopt.ir.markers import LOOKUP, PROBE, RUNTIME, Kind, Marker
 from cellopt.rewrite.core.bindings import ExpectedCode, Region
 
@@ -46,8 +46,9 @@ class _Replacer:
         for self.index, step in enumerate(self.steps):  # noqa: B020
             if step.name == "LOAD_ATTR" or step.name == "LOAD_METHOD":
                 if marker := self.markers.get(names[step.argument >> versions.ATTRIBUTE_FLAG_BITS]):
-                    if step.name == "LOAD_METHOD" or step.argument & versions.ATTRIBUTE_FLAG_BITS:
-                        raise AssertionError(f"{marker.attr} was compiled as a method")
+                    is_called = step.name == "LOAD_METHOD" or bool(step.argument & versions.ATTRIBUTE_FLAG_BITS)
+                    if is_called != (marker.kind is Kind.PAIR):
+                        raise AssertionError(f"{marker.attr} was {'' if is_called else 'not '}compiled as a method")
                     self._own_operand()
                     step.name = "NOP"
                     REPLACERS[marker.kind](self, step, marker)
@@ -154,6 +155,32 @@ class _Replacer:
 
     def on_forward(self, step: Instruction, marker: Marker) -> None:
         self._beside(-1, "BUILD_MAP", skipping=1).name = self._beside(1, "DICT_MERGE").name = "NOP"
+
+    def on_method(self, step: Instruction, marker: Marker) -> None:
+        lookup, receiver = self._beside(-1, "LOAD_ATTR"), self._beside(-1, skipping=1)
+        if versions.ATTRIBUTE_FLAG_BITS:
+            lookup.argument |= 1
+        else:
+            lookup.name = "LOAD_METHOD"
+        if receiver.name == "LOAD_FAST_BORROW":  # the lookup hands that very reference on, and it is stored
+            receiver.name = "LOAD_FAST"
+        self._beside(1, "UNPACK_SEQUENCE").name = "NOP"
+        slot = self.listing.slot_of[marker.data.name]
+        self.listing.saved |= 1 << slot
+        for load in self.steps:
+            if load.name in LOADS and load.argument == slot:
+                load.name = CHECKED_LOAD
+
+    def on_if_bound(self, step: Instruction, marker: Marker) -> None:
+        self.replaced.probes.append((self._beside(-1), self._beside(-1)))
+
+    def on_or_null(self, step: Instruction, marker: Marker) -> None:
+        load = self._beside(-1)
+        load.name, load.argument = ("LOAD_FAST_AND_CLEAR", load.argument) if load.name in LOADS else ("PUSH_NULL", 0)
+
+    def on_pair(self, step: Instruction, marker: Marker) -> None:
+        self._beside(-1, "BUILD_LIST").name = "NOP"
+        self.on_then_release(step, marker)
 
     def on_iter(self, step: Instruction, marker: Marker) -> None:
         self._next("GET_ITER").position = step.position

@@ -8,6 +8,7 @@ RUNTIME = "__cellopt__"  # the one name that cellopt adds to `builtins`
 LOOKUP, PROBE = f"{RUNTIME}.!", f"{RUNTIME}.?"  # how a `RuntimeName` starts; a class mangles no name with a dot
 # How the hints of two kinds of temporary end, by which `ir.readable` tells them from inlined variables.
 MADE, CHECKED = "<made>", "<checked>"
+BOUND_TO = "<bound to>"  # the hint of the temporary for a method's first argument
 
 
 class Kind(Enum):
@@ -17,6 +18,12 @@ class Kind(Enum):
     THEN_RELEASE = "`value.<then_release>` is `value`; once that is computed, the temporaries in `data` are unbound"
     CODE = "`None.<code>` is the finished code object of `data`, a definition or a unit"
     FORWARD = "`f(**kwargs.<forward>)` does not copy the dict"
+
+    # A method is looked up as two values, a callable and its first argument. For any other attribute one is NULL.
+    METHOD = "`bound_to, function = receiver.name.<method>` gives those; `data` is the temporary that may get NULL"
+    IF_BOUND = "`name.<if_bound> is value` is a probe: in the test of a branch, it is false if `name` is unbound"
+    OR_NULL = "`name.<or_null>` is NULL if `name` is unbound, and so is `None.<or_null>`"
+    PAIR = "`[function, bound_to].<pair>(...)` calls those two values, and unbinds the temporaries in `data` first"
 
     ITER = "`for ... in items.<iter>`: a failure of `iter` has this position"
     NEXT = "`for ... in items.<next>`: a failure of `next` has this position"

@@ -4,7 +4,7 @@ import ast
 
 from cellopt.analysis.scopes import Scope
 from cellopt.ir.jumps import bodies
-from cellopt.ir.markers import CHECKED, Kind, Marker, RuntimeName
+from cellopt.ir.markers import BOUND_TO, CHECKED, Kind, Marker, RuntimeName
 from cellopt.ir.nodes import marker_kind
 from cellopt.ir.readable_entries import ENTRY, RESUME, Def, show_entries
 from cellopt.ir.readable_names import hint_of, rename_temporaries
@@ -48,6 +48,8 @@ def _goes_without_saying(test: ast.expr) -> bool:
             return True
         case ast.Compare(ast.Call(ast.Name("adopt"))):
             return True
+        case ast.Compare(ast.Name(name), [ast.Is()], [ast.Name(other)]) if name == other or hint_of(name) == BOUND_TO:
+            return True  # the lookup gave a method
         case ast.Compare(comparators=[remembered]) | ast.NamedExpr(remembered):
             return _is_checked(remembered)
     return False
@@ -73,6 +75,9 @@ class _Simplifier(Copier):
             return ast.Call(verbatim(CALLS[kind]), [] if kind is Kind.SET else [value], [])
         if kind in (Kind.ENTRY, Kind.RESUME, Kind.CODE):
             return verbatim({Kind.ENTRY: ENTRY, Kind.RESUME: RESUME.format(node.data), Kind.CODE: "EXPECTED"}[kind])
+        if kind is Kind.PAIR:  # shown as a bound method
+            function: ast.expr = value.elts[0]
+            return function.body if isinstance(function, ast.IfExp) else function
         if kind is Kind.STORE_ITEM:
             (collection, *operands), added_to = value.elts, dict
         elif kind is Kind.PUSH:
@@ -129,6 +134,8 @@ class _Simplifier(Copier):
             return remark(HANDS_OVER)
         made = self.generic_visit(node)
         match made:
+            case ast.Assign([ast.Tuple([_, function])], lookup) if marker_kind(node.value) is Kind.METHOD:
+                return ast.Assign([function], lookup)
             case ast.Assign([ast.Name(cell)], ast.Name(variable)) if marker_kind(node.value) is Kind.CELL:
                 if cell.partition(".")[0] == variable.partition(".")[0]:
                     self.copies[cell] = variable

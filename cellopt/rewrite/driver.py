@@ -29,13 +29,13 @@ def rewrite(shared: Shared, function: Definition, exposure: Exposure, constraint
 def _attempt(job: Job, scope: Scope) -> ast.stmt:
     node, facts = scope.node, scope.facts
     assert isinstance(node, Function) and scope.parent
-    inlinable = job.shared.inlinable
-    calls = (call for inner in scope.descendants() for call in inner.calls) if scope.globals & inlinable.keys() else ()
-    for site in [
-        *facts.scope,
-        *facts.declarations,
-        *(call for call in calls if getattr(call.func, "id", "") in inlinable),
-    ]:
+    guarded = (
+        call
+        for inner in scope.descendants()
+        for call in inner.calls
+        if getattr(call.func, "id", "") in job.shared.inlinable or job.calls.guarded_method(call, inner)
+    )
+    for site in [*facts.scope, *facts.declarations, *guarded]:
         job.mark_dirty(site)
     outer, beyond = Activation(None, None), Unit(scope.parent, None)
     for variable in scope.parent.variables.values():

@@ -10,6 +10,7 @@ from cellopt.rewrite.fuse import (
     application,
     comprehensions,
     consumers,
+    generator_calls,
     generators,
     lift_generator,
     loops,
@@ -36,7 +37,7 @@ CONSUMERS = Rules(
     statements={
         **dict.fromkeys(ASSIGNMENTS, [stream_variables.define]),
         ast.For: [application.loop, loops.for_statement],
-        ast.Expr: [generators.yielded, application.intrinsic_statement],
+        ast.Expr: [generator_calls.yielded, application.intrinsic_statement],
     },
     streams={ast.Call: [adapters.adapter], ast.Name: [stream_variables.use]},
 )
@@ -57,7 +58,7 @@ PASSES = {
     "inline": Rules(
         expressions={ast.Call: [call_sites.call], ast.Await: [call_sites.awaited]},
         statements=dict.fromkeys((*DEFS, ast.Assign), [real_functions.define]),
-        streams={ast.Call: [generators.generator_call]},
+        streams={ast.Call: [generator_calls.generator_call], ast.Name: [generator_calls.given]},
     ),
     "slots": Rules(
         variables=[slots.box],

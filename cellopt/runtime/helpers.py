@@ -1,7 +1,7 @@
 """Small objects that optimized code finds in the runtime."""
 
 from _weakref import ref
-from sys import _getframe, hexversion
+from sys import _getframe, exception, hexversion
 
 from cellopt.runtime.originals import TYPE, original
 from cellopt.runtime.unwinding import Cell
@@ -22,6 +22,15 @@ class Opened:
 
     def __iter__(self) -> "Iterator[Any]":
         return self.iterator
+
+
+def delegate(iterable: "Any") -> "Iterator[Any]":
+    """Stands for the `yield from` of a fused generator: dropping it closes the iterator. Tracebacks do not show it."""
+    try:
+        yield from iterable
+    except:
+        exception().__traceback__ = exception().__traceback__.tb_next  # type: ignore[union-attr]
+        raise
 
 
 def remade(recipe: "Any", namespace: "Any" = None) -> "Iterator[Any]":
@@ -98,7 +107,7 @@ Function, RANGE, COMPILE = TYPE(missing), original("range"), original("compile")
 MAP = original("map")
 PACKS = 0x04 | 0x08  # CO_VARARGS, CO_VARKEYWORDS
 HELPERS: "dict[str, Any]" = {
-    **{helper.__name__: helper for helper in (Opened, remade, missing, shared, share, arity, named_like)},
+    **{helper.__name__: helper for helper in (Opened, delegate, remade, missing, shared, share, arity, named_like)},
     "function": Function,
     "method": TYPE(missing.__get__(0)),
 }

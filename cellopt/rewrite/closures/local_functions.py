@@ -56,7 +56,9 @@ def _why_real(cx: Cursor, variable: Variable, scope: Scope) -> str:
         use = facts.parent[load]
         use = facts.parent[use] if isinstance(use, ast.keyword) else use
         is_passed = isinstance(use, ast.Call) and (
-            isinstance(use.func, ast.Name) or getattr(use.func, "attr", "") in TAKERS
+            isinstance(use.func, ast.Name)
+            or getattr(use.func, "attr", "") in TAKERS
+            or cx.job.calls.guarded_method(use, user)
         )
         if user is variable.scope and not is_passed and not is_cold(user, facts.point[scope.node], facts.point[load]):
             return f"it escapes on line {load.lineno}"

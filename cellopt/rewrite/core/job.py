@@ -119,6 +119,11 @@ class Job:
         constraint.add(subject)
         self.needs_retry = True
 
+    def require_frame(self, scope: Scope, reason: str) -> None:
+        """Give up this attempt. The next one does not inline `scope`."""
+        self.constraints.keeps_frame[scope] = reason
+        self.needs_retry = True
+
     def materialize(self, definition: ast.AST, reason: str) -> None:
         """A function that is really made needs the local functions that it calls to be made too."""
         kept, facts = self.constraints.materialized, self.root.scope.facts

@@ -3,36 +3,19 @@
 import ast
 
 from cellopt import versions
-from cellopt.analysis import arguments
 from cellopt.analysis.scopes import Scope
 from cellopt.ir import nodes
 from cellopt.ir.nodes import Place
-from cellopt.rewrite.closures.local_functions import local_function_in
 from cellopt.rewrite.closures.sink import LocalFunction
 from cellopt.rewrite.core.bindings import Display, ExpectedCode, Literal, Local, OnItem
 from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.fuse import known_callees, models
 from cellopt.rewrite.fuse.application import Application
+from cellopt.rewrite.inline import early
+from cellopt.rewrite.inline.callees import find_callback
 from cellopt.rewrite.lower import guards, inliner
-from cellopt.rewrite.lower.streams import Source, Stream, stream_or_source
+from cellopt.rewrite.lower.streams import Operand, Source, Stream, stream_or_source
 from cellopt.runtime.known import Known
-
-
-def inlinable_callback(cx: Cursor, node: ast.expr | None, arity: int) -> LocalFunction | None:
-    """A lambda or a local function that a builtin would call with `arity` arguments."""
-    closure = local_function_in(cx, node) if node and cx.job.enabled("inline") else None
-    if not closure:
-        return None
-    scope = closure.scope
-    call = ast.Call(ast.Constant(None), [ast.Constant(None) for _ in range(arity)], [])
-    reason = inliner.obstacle(cx, scope, closure.home.activation)
-    if scope.is_generator or scope.is_async or not arguments.match(scope.arguments, call):
-        reason = reason or "it is not a plain function of the arguments that it would get"
-    if not isinstance(scope.node, ast.Lambda) and cx.job.calls.called_parameters(scope):
-        reason = reason or "it calls its argument, which may look at its frame"
-    if reason:
-        cx.job.reasons[scope.node] = reason
-    return None if reason else closure
 
 
 def can_be_called_here(cx: Cursor, node: ast.expr) -> bool:
@@ -55,6 +38,10 @@ class Adapter(Stream):
             source.must_exhaust,
         )
         self.can_remake = source.can_remake and models.can_be_remade in application.traits
+        self.checks_code = source.checks_code
+
+    def operands(self, cx: Cursor) -> list[Operand]:
+        return early.operands_of(cx, self.application.call, self.application.unmade)
 
     def guards(self, cx: Cursor) -> list[ast.expr]:
         return [*known_callees.tests(cx, self.application.call.func, self.known), *self.source.guards(cx)]
@@ -104,7 +91,7 @@ def adapter(cx: Cursor, node: ast.Call) -> Stream | None:
     else:
         source = stream_or_source(cx, items, cx.at(node))
     application.unmade[items] = source
-    if function and (closure := inlinable_callback(cx, function, arity)):
+    if function and (closure := find_callback(cx, function, arity)):
         application.unmade[function] = closure
     elif not source.gains:
         return None

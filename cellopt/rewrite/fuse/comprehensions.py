@@ -14,6 +14,8 @@ from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.core.destination import Destination
 from cellopt.rewrite.fuse.generators import Clauses, why_not_fused
 from cellopt.rewrite.fuse.stack_collections import addition, hold_on_stack
+from cellopt.rewrite.inline import early
+from cellopt.rewrite.inline.callees import holds_inlinable_call
 from cellopt.rewrite.lower import guards
 from cellopt.rewrite.lower.expressions import operands
 
@@ -27,7 +29,7 @@ def holds_rewrite(cx: Cursor, scope: Scope) -> bool:
     uses_closure = any(
         isinstance(each, LocalFunction) or getattr(each, "function", None) for each in map(cx.lookup, scope.free)
     )
-    return uses_closure or not scope.globals.isdisjoint(cx.job.shared.inlinable)
+    return uses_closure or holds_inlinable_call(cx, scope)
 
 
 def comprehension(cx: Cursor, node: Eager) -> ast.expr | None:
@@ -47,7 +49,8 @@ def comprehension(cx: Cursor, node: Eager) -> ast.expr | None:
         destination.collection = inner.temp("result")
         destination.deliver(inner, _collect(inner, clauses, node, destination.collection, at), at)
 
-    return guards.guarded(cx, node, clauses.guards(cx), fast)
+    cx, tests = early.guards_of(cx, clauses)
+    return guards.guarded(cx, node, tests, fast)
 
 
 def _empty(node: Eager, at: Place) -> ast.expr:

@@ -14,9 +14,11 @@ from cellopt.rewrite.closures import sort_keys
 from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.core.destination import Destination
 from cellopt.rewrite.fuse import known_callees, models
-from cellopt.rewrite.fuse.adapters import can_be_called_here, inlinable_callback, is_simple
+from cellopt.rewrite.fuse.adapters import can_be_called_here, is_simple
 from cellopt.rewrite.fuse.application import Application
 from cellopt.rewrite.fuse.generators import element_of
+from cellopt.rewrite.inline import early
+from cellopt.rewrite.inline.callees import find_callback
 from cellopt.rewrite.lower import guards, inliner
 from cellopt.rewrite.lower.calls import call_place, is_open_coded
 from cellopt.rewrite.lower.expressions import expr
@@ -72,8 +74,8 @@ def consume(cx: Cursor, node: ast.expr, application: Application, tests: list[as
         stream.start(inner, site)
         inliner.run(application.enter(inner, bindings, site), destination)
 
-    tests, is_bool = tests + stream.guards(cx), models.gives_bool in application.traits
-    return guards.guarded(cx, node, tests, fast, is_bool=is_bool)
+    cx, tests = early.guards_of_consumer(cx, application.call, application.unmade, tests)
+    return guards.guarded(cx, node, tests, fast, is_bool=models.gives_bool in application.traits)
 
 
 def known_consumer(cx: Cursor, node: ast.Call) -> ast.expr | None:
@@ -89,7 +91,7 @@ def known_consumer(cx: Cursor, node: ast.Call) -> ast.expr | None:
     if not items or callback is node.args[0] and not is_simple(callback):
         return None
     stream = stream_for(cx, application)
-    if callback and known.callback and (closure := inlinable_callback(cx, callback, known.callback[1])):
+    if callback and known.callback and (closure := find_callback(cx, callback, known.callback[1])):
         source = _OpenedLast(items, f"open_for_{known.name}") if models.opens_last in traits else Source(items, None)
         source.is_argument = True
         application.unmade[callback] = closure

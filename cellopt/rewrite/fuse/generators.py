@@ -1,25 +1,21 @@
-"""Generator expressions and generator functions, as streams."""
+"""Generator expressions, as streams."""
 
 import ast
 from collections.abc import Callable
 
-from cellopt import limits, versions
-from cellopt.analysis.arguments import operands
-from cellopt.analysis.entry import packs
-from cellopt.analysis.scopes import Comprehension, Scope
+from cellopt import versions
+from cellopt.analysis.scopes import Comprehension
 from cellopt.analysis.walk import results
 from cellopt.ir import nodes
 from cellopt.ir.nodes import Place
 from cellopt.rewrite.closures import making
-from cellopt.rewrite.closures.local_functions import is_inert
 from cellopt.rewrite.core.bindings import Local, OnItem
 from cellopt.rewrite.core.cursor import Cursor
-from cellopt.rewrite.fuse.application import own_item
-from cellopt.rewrite.inline import callees
-from cellopt.rewrite.lower import inliner
+from cellopt.rewrite.inline import early
+from cellopt.rewrite.lower import guards, inliner
 from cellopt.rewrite.lower.conditions import place_after, test
 from cellopt.rewrite.lower.expressions import copied, expr
-from cellopt.rewrite.lower.streams import Source, Stream, handed_on, stream_of
+from cellopt.rewrite.lower.streams import Operand, Source, Stream, stream_of
 
 
 class Clauses(Stream):
@@ -33,7 +29,7 @@ class Clauses(Stream):
         self.splits = False  # each arm of a conditional item gets its own copy of what is done with it
         self.copies = self.source.copies
         self.can_remake = self.source.can_remake and len(node.generators) == 1
-        self.must_exhaust = self.source.must_exhaust
+        self.must_exhaust, self.checks_code = self.source.must_exhaust, self.source.checks_code
 
     @staticmethod
     def plain_source(cx: Cursor, node: Comprehension) -> Source:
@@ -43,6 +39,9 @@ class Clauses(Stream):
         source = Source(first, cx.at(first if blames_iterable else node), iters)
         source.is_argument = is_lazy and versions.GENERATOR_OPENS_ITERABLE
         return source
+
+    def operands(self, cx: Cursor) -> list[Operand]:
+        return self.source.operands(cx)
 
     def guards(self, cx: Cursor) -> list[ast.expr]:
         return self.source.guards(cx)
@@ -93,11 +92,8 @@ class Clauses(Stream):
                 return
             iterable = clauses[index + 1].iter
             inner.arrive(iterable)
-            following = stream_of(inner, iterable) or _single(iterable)
-            if not following or following.copies > 1 or following.must_exhaust or following.guards(inner):
-                following = Source(iterable, None, versions.LATER_CLAUSE_ITERS)
-            following.open(inner, False)
-            self._clause(inner, index + 1, following, place, each)
+            plain = _single(iterable) or Source(iterable, None, versions.LATER_CLAUSE_ITERS)
+            drain_inner(inner, iterable, plain, lambda there, items: self._clause(there, index + 1, items, place, each))
 
         site = cx.at(clause.iter) if versions.CLAUSE_BLAMES_ITERABLE else at
         stream.loop(cx, site, copied(cx, clause.target), body)
@@ -167,69 +163,25 @@ def generator_expression(cx: Cursor, node: ast.GeneratorExp) -> Stream | None:
     return Clauses(cx, node)
 
 
-class GeneratorCall(Stream):
-    is_generator = holds_generator = True
+def drain_inner(cx: Cursor, node: ast.expr, plain: Stream, drain: Callable[[Cursor, Stream], None]) -> None:
+    """Open and `drain` the iterable `node` inside a generator: as a stream if it is one, and otherwise as `plain`.
 
-    def __init__(self, callee: callees.Callee) -> None:
-        self.callee = callee
-        self.copies = len(callee.scope.yields)
-
-    def guards(self, cx: Cursor) -> list[ast.expr]:
-        return self.callee.guards(cx)
-
-    def open(self, cx: Cursor, now: bool) -> None:
-        closure = self.callee.closure
-        was_made = closure and closure.is_made
-        self.bindings = self.callee.bind(cx, now)
-        if closure and closure.is_made and not was_made:
-            cx.job.materialize(closure.scope.node, "it escapes while its own arguments are evaluated")
-
-    def drain(self, cx: Cursor, site: Place, on_item: OnItem) -> None:
-        cx.release(site, inliner.run(self.callee.enter(cx, self.bindings, site), None, self.callee.start, on_item))
-
-
-def _is_fresh(cx: Cursor, scope: Scope, node: ast.expr) -> bool:
-    """No one else holds what `yield from` delegates to, so it need not be closed by name."""
-    if isinstance(node, ast.Call):
-        target = cx.job.calls.target(node.func, scope)
-        is_local = isinstance(target, Scope) and target.is_generator and node.func in scope.facts.variable
-        return is_local or cx.job.calls.origin(node.func, scope) == "builtins.range"
-    return isinstance(node, ast.GeneratorExp | ast.List | ast.Tuple | ast.ListComp)
-
-
-def generator_call(cx: Cursor, node: ast.Call) -> Stream | None:
-    callee = callees.find_callee(cx, node)
-    if not callee or not callee.scope.yields:
-        return None
-    scope = callee.scope
-    reason = ""
-    if len(scope.yields) > limits.YIELDS:
-        reason = f"it yields in more than {limits.YIELDS} places"
-    elif any(statement.value for statement in scope.returns) or any(packs(scope)):
-        reason = "it returns a value, or packs its arguments"
-    elif any(isinstance(step, ast.YieldFrom) and not _is_fresh(cx, scope, step.value) for step in scope.yields):
-        reason = "it delegates to an iterator that it would have to close"
-    elif (not callee.closure or callee.closure.is_made) and not all(is_inert(cx, part) for part in operands(node)):
-        reason = "evaluating its arguments could patch it after the guard"
-    if reason:
-        cx.job.reasons[scope.node] = reason
-    return None if reason else GeneratorCall(callee)
-
-
-def yielded(cx: Cursor, node: ast.Expr) -> bool:
-    activation, step = cx.activation, node.value
-    if not activation.on_item or not isinstance(step, ast.Yield | ast.YieldFrom):
-        return False
-    cx, at, point = cx.but(temps=activation.temps), cx.at(step), activation.node
-    if cx.in_model and step.value and (item := own_item(cx, step.value)):
-        activation.on_item(cx, handed_on(cx, item, at))
-    elif isinstance(step, ast.Yield):
-        activation.on_item(cx, expr(cx, step.value) if step.value else nodes.constant(None, at))
-    else:
-        stream = stream_of(cx, step.value)
-        if not stream or stream.copies > 1 or stream.guards(cx):
-            stream = Source(step.value, None)
-        stream.open(cx, False)
-        stream.drain(cx, at, activation.on_item)
-    activation.node = point
-    return True
+    Every copy of this loop holds one of its consumer's body. Only a function's generator saves enough to add some.
+    """
+    stream = stream_of(cx, node)
+    may_copy = stream and stream.checks_code and cx.job.growth_left > 0
+    if (
+        not stream
+        or stream.must_exhaust
+        or not may_copy
+        and (stream.copies > 1 or stream.checks_code or stream.guards(cx))
+    ):
+        stream = plain
+    early_cx, tests = early.guards_of(cx, stream)
+    hit, miss = early_cx.branch() if tests else early_cx, guards.fallback(early_cx).but(temps=cx.temps)
+    stream.open(hit, False)
+    drain(cx.following(hit), stream)
+    if tests:
+        plain.open(miss, False)
+        drain(cx.following(miss), plain)
+        cx.out += guards.choice(tests, hit.out, miss.out, cx.at(node))

@@ -10,7 +10,8 @@ from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.fuse import known_callees
 from cellopt.rewrite.fuse.application import Application
 from cellopt.rewrite.fuse.consumers import consume, stream_for
-from cellopt.rewrite.fuse.generators import Clauses, GeneratorCall, element_of
+from cellopt.rewrite.fuse.generator_calls import GeneratorCall
+from cellopt.rewrite.fuse.generators import Clauses, element_of
 from cellopt.rewrite.lower import guards
 from cellopt.rewrite.lower.calls import call_place
 from cellopt.rewrite.lower.streams import Stream

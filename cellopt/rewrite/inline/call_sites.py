@@ -1,4 +1,4 @@
-"""`inline`: a call of a local function, or of a module's function that is given one, is replaced by its body.
+"""`inline`: a call of a local function is replaced by its body. So is one of the module's, where that pays for a guard.
 
 def advance():
     nonlocal position           while text[position] == " ":
@@ -15,15 +15,14 @@ from cellopt.rewrite.closures import lift
 from cellopt.rewrite.closures.sink import LocalFunction
 from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.core.destination import Destination
-from cellopt.rewrite.inline import parameters
+from cellopt.rewrite.inline import early
 from cellopt.rewrite.inline.callees import Callee, find_callee
 from cellopt.rewrite.lower import guards, inliner
 
 
 def _expand(cx: Cursor, node: ast.expr, callee: Callee) -> ast.expr:
-    names = {given: parameter.arg for parameter, given in callee.match.given.items()}
-    cx = parameters.evaluate_first(cx, callee.node, names, callee.callbacks)
-    scope, at, tests = callee.scope, cx.at(node), callee.guards(cx)
+    cx = early.evaluate(cx, callee.operands(cx))
+    scope, at, tests = callee.scope, callee.place(cx) if node is callee.node else cx.at(node), callee.guards(cx)
     if not tests and inliner.is_straight(scope):
         value = inliner.evaluate(callee.enter(cx, callee.bind(cx), at), callee.start)
         is_used_as_is = isinstance(cx.facts.parent[node], ast.Assign | ast.Return | ast.Expr)
@@ -60,7 +59,7 @@ def lifted_or_real(cx: Cursor, node: ast.Call) -> ast.expr | None:
     if match and closure.lifted and not cx.is_fallback:
         may_be_made = closure.variable and not lift.is_only_called(closure.variable) and not closure.is_lent
         if cx.can_emit_statements and may_be_made:
-            cx = parameters.evaluate_first(cx, node, {}, {})
+            cx = early.evaluate(cx, early.operands_of(cx, node, {}))
         tests = closure.guards(cx, cx.at(node))
         if cx.can_emit_statements or not tests:
             return lift.call(cx, node, closure, match, tests)

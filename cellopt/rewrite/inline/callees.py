@@ -1,23 +1,25 @@
-"""Finds the function that a call reaches, says whether it can be inlined there, and guards that."""
+"""Finds the function that a call reaches, if it can be inlined there and that pays, and guards it."""
 
 import ast
 
 from cellopt.analysis import arguments, entry
-from cellopt.analysis.captures import is_literal
-from cellopt.analysis.module import Definition, constant_key
+from cellopt.analysis.candidates import is_small
+from cellopt.analysis.generators import gives_generator
+from cellopt.analysis.module import Definition
 from cellopt.analysis.scopes import Scope
 from cellopt.ir import nodes
 from cellopt.limits import Declined
-from cellopt.rewrite.closures import lift
 from cellopt.rewrite.closures.local_functions import evaluate_function_argument, local_function_in
-from cellopt.rewrite.closures.real_functions import RealFunction
 from cellopt.rewrite.closures.sink import LocalFunction
 from cellopt.rewrite.core.bindings import Activation
 from cellopt.rewrite.core.cursor import Cursor
-from cellopt.rewrite.inline import parameters
+from cellopt.rewrite.inline import early, obstacles, parameters
 from cellopt.rewrite.lower import guards, inliner
+from cellopt.rewrite.lower.calls import METHOD_CALL_ARGUMENTS, call_place
 from cellopt.rewrite.lower.expressions import expr
-from cellopt.rewrite.lower.inliner import Bindings, obstacle
+from cellopt.rewrite.lower.inliner import Bindings
+from cellopt.rewrite.lower.method_lookup import MethodLookup
+from cellopt.rewrite.lower.streams import Operand, Stream
 from cellopt.rewrite.packs import slots
 
 
@@ -25,56 +27,87 @@ class Callee:
     """A function of this module, and one call of it that matches its parameters."""
 
     def __init__(
-        self, cx: Cursor, node: ast.Call, scope: Scope, match: arguments.Match, closure: LocalFunction | None
+        self, cx: Cursor, node: ast.Call, function: LocalFunction | Definition, match: arguments.Match
     ) -> None:
-        self.node, self.scope, self.match, self.closure = node, scope, match, closure
-        self.home = closure.home.activation if closure else Activation(None, None)
-        self.callbacks = parameters.callbacks(cx, scope, match)
+        self.caller, self.node, self.scope, self.match = cx, node, function.scope, match
+        self.closure = function if isinstance(function, LocalFunction) else None
+        self.definition = function if isinstance(function, Definition) else None
+        self.lookup = MethodLookup(node, node.func) if isinstance(node.func, ast.Attribute) else None
+        self.home = self.closure.home.activation if self.closure else Activation(None, None)
+        self.callbacks = parameters.callbacks(cx, self.scope, match)
+        self.streams: dict[ast.expr, Stream] = {}  # arguments that are fused into it
         self.plan: entry.Plan | None = None
-        if any(entry.packs(scope)) and cx.job.enabled("slots"):
-            self.plan = entry.plan(scope, len(match.extra), list(match.extra_keywords))
-        is_whole = self.plan and all(pack in self.plan.values for pack in entry.packs(scope) if pack)
+        if any(entry.packs(self.scope)) and cx.job.enabled("slots"):
+            self.plan = entry.plan(self.scope, len(match.extra), list(match.extra_keywords))
+        is_whole = self.plan and all(pack in self.plan.values for pack in entry.packs(self.scope) if pack)
         if self.plan and (not is_whole or self.plan.builtins & cx.unit.names):
             self.plan = None
-        self.definition: Definition | None = None
 
-    def obstacle(self, cx: Cursor) -> str:
-        if reason := obstacle(cx, self.scope, self.home):
-            return reason
-        if cx.expects_errors and self.scope.raises:
-            return "it raises errors that its caller catches, and those are dearer in inlined code"
-        if isinstance(self.closure, RealFunction) and self.match.defaulted:
-            if self.closure.may_be_patched() or not all(map(is_literal, self.match.defaulted.values())):
-                return "it has to exist, and its defaults cannot be guarded"
-        if self.closure and _is_mutually_recursive(self.closure):
-            return "it is recursive through other functions"
-        if isinstance(self.scope.node, ast.Lambda):
-            return ""
-        calls = cx.job.calls
-        for parameter in calls.called_parameters(self.scope):
-            given = next((node for name, node in self.match.given.items() if name.arg == parameter.name), None)
-            target = self.callbacks[given].scope if given in self.callbacks else given and calls.target(given, cx.scope)
-            if target is not True and (
-                not isinstance(target, Scope | Definition)
-                or calls.unseen_call(target)
-                or isinstance(target, Scope)
-                and calls.called_parameters(target)
-            ):
-                return f"it calls `{parameter.name}`, which may look at its frame"
-        return ""
+    def obstacle(self) -> str:
+        cx = self.caller
+        return (
+            (self.definition and obstacles.why_not_guarded(cx, self.definition, self.match))
+            or inliner.obstacle(cx, self.scope, self.home)
+            or obstacles.why_not_called(cx, self.scope, self.match, self.callbacks)
+            or (obstacles.why_not_local(self.closure, self.match) if self.closure else "")
+        )
+
+    def decline(self, reason: str) -> None:
+        cx = self.caller
+        if not self.closure:
+            cx.decide(self.node, "call", "inline", False, f"`{self.scope.name}` is not inlined: {reason}")
+            return
+        cx.job.reasons[self.scope.node] = reason
+        if cx.may_rewrite:
+            self.closure.origin.home.decide(self.scope.node, "closure", "inline", False, reason)
+
+    def place(self, cx: Cursor) -> nodes.Place:
+        return call_place(cx, self.node)
+
+    def operands(self, cx: Cursor) -> list[Operand]:
+        """To be evaluated with `early.evaluate`, before the guards are asked for."""
+        return early.operands_of(cx, self.node, self.callbacks | self.streams, self.lookup)
 
     def guards(self, cx: Cursor) -> list[ast.expr]:
         at = cx.at(self.node.func)
-        tests = self.closure.guards(cx, at) if self.closure else _is_unchanged(cx, self)
+        if self.closure:
+            tests = self.closure.guards(cx, at)
+        elif self.lookup:
+            tests = self.lookup.guards(cx, self._is_unchanged(cx, self.lookup.function.read(cx, at)))
+        else:
+            tests = self._is_unchanged(cx, expr(cx, self.node.func))
         for name in sorted(self.plan.builtins if self.plan else ()):
-            tests.append(guards.is_original(nodes.name(name, at), name, at))
+            builtin = nodes.name(name, at)
+            tests += guards.once_in_loop(cx, builtin, name, [guards.is_original(builtin, name, at)], at)
         return tests
+
+    def _is_unchanged(self, cx: Cursor, function: ast.expr) -> list[ast.expr]:
+        """It is still a plain function with the code, and if need be the defaults and globals, that it had."""
+        at, uses_globals = cx.at(self.node.func), self._uses_globals()
+        tests = [guards.has_type(function, "function", at), guards.has_code(function, self.definition, at)]
+        if uses_globals:
+            tests.append(nodes.same(nodes.attribute(function, "__globals__", at), nodes.call("globals", [], at), at))
+        tests = guards.once_in_loop(cx, function, (self.definition, uses_globals), tests, at)
+        if self.match.defaulted:
+            defaults = cx.opaque(nodes.constant(obstacles.literal_defaults(cx, self.scope), at), at)
+            tests.append(nodes.same(nodes.attribute(function, "__defaults__", at), defaults, at))
+        return tests
+
+    def _uses_globals(self) -> bool:
+        scope = self.scope
+        if not self.plan or not scope.globals:
+            return bool(scope.globals)
+        rest = (node for statement in scope.statements[self.start :] for node in ast.walk(statement))
+        return any(isinstance(node, ast.Name) and node not in scope.facts.variable for node in rest)
 
     def bind(self, cx: Cursor, now: bool = False) -> Bindings:
         scope, match, at = self.scope, self.match, cx.at(self.node)
         if self.closure:
             evaluate_function_argument(cx, self.closure, self.node.func)
-        bindings, extra = parameters.pass_arguments(cx, scope, self.node, match, self.callbacks, now)
+        if self.lookup:
+            self.lookup.release(cx)
+        call, unmade = arguments.with_receiver(self.node), self.callbacks | self.streams
+        bindings, extra = parameters.pass_arguments(cx, scope, call, match, unmade, now)
         for parameter, default in match.defaulted.items():
             value = (
                 self.closure.default(cx, default, at) if self.closure else nodes.constant(ast.literal_eval(default), at)
@@ -92,7 +125,8 @@ class Callee:
             self.closure.origin.home.decide(self.scope.node, "closure", "inline", True, "its calls are inlined")
         else:
             cx.job.inlines_module_function = True
-            cx.decide(self.node, "call", "inline", True, f"`{self.scope.name}` is inlined behind a guard")
+            name = self.scope.qualname if self.lookup else self.scope.name
+            self.caller.decide(self.node, "call", "inline", True, f"`{name}` is inlined behind a guard")
         if self.plan:
             cx.decide(self.node, "entry", "slots", True, f"the arguments of `{self.scope.name}` become variables")
         return inliner.enter(cx, self.scope, self.home, call, bindings)
@@ -102,89 +136,108 @@ class Callee:
         return self.plan.resume if self.plan else 0
 
 
-def _is_mutually_recursive(closure: LocalFunction) -> bool:
-    """Copies of such a cycle would use up the budget that its small helpers need."""
-    users = (closure.home.lookup(variable) for variable in lift.reach(closure) if variable is not closure.variable)
-    return any(isinstance(user, LocalFunction) and closure.variable in user.scope.free for user in users)
-
-
-def _is_unchanged(cx: Cursor, callee: Callee) -> list[ast.expr]:
-    """The global is still a plain function with the code, and if need be the defaults and globals, that it had."""
-    at, function = cx.at(callee.node.func), expr(cx, callee.node.func)
-    tests = [guards.has_type(function, "function", at), guards.has_code(function, callee.definition, at)]
-    if _uses_globals(callee):
-        tests.append(nodes.same(nodes.attribute(function, "__globals__", at), nodes.call("globals", [], at), at))
-    tests = guards.once_in_loop(cx, function, callee.definition, tests, at)
-    if callee.match.defaulted:
-        defaults = cx.opaque(nodes.constant(_literal_defaults(cx, callee.scope), at), at)
-        tests.append(nodes.same(nodes.attribute(function, "__defaults__", at), defaults, at))
-    return tests
-
-
-def _uses_globals(callee: Callee) -> bool:
-    scope = callee.scope
-    if not callee.plan or not scope.globals:
-        return bool(scope.globals)
-    rest = (node for statement in scope.statements[callee.start :] for node in ast.walk(statement))
-    return any(isinstance(node, ast.Name) and node not in scope.facts.variable for node in rest)
-
-
-def _literal_defaults(cx: Cursor, scope: Scope) -> object:
-    """Literal defaults are one constant of the module, which the function holds until they are replaced."""
-    if not all(isinstance(default, ast.Constant) for default in scope.arguments.defaults):
+def _definition(cx: Cursor, node: ast.Call) -> Definition | None:
+    """The module's function or method that `node` is expected to call, if that may be worth a guard."""
+    job = cx.job
+    if cx.in_model or not cx.may_rewrite or node.func in cx.facts.variable or node.func in cx.substitutes:
         return None
-    return cx.job.module.constants.get(constant_key(tuple(map(ast.literal_eval, scope.arguments.defaults))))
+    if not isinstance(node.func, ast.Name):
+        is_method_call = len(arguments.operands(node)) + 1 < METHOD_CALL_ARGUMENTS
+        return job.calls.guarded_method(node, cx.scope) if is_method_call else None
+    is_promising = node.func.id in job.shared.inlinable or any(
+        local_function_in(cx, part) for part in arguments.operands(node)
+    )
+    definition = job.module.globals.get(node.func.id) if is_promising else None
+    return definition if definition and not definition.is_class else None
 
 
 def _module_callee(cx: Cursor, node: ast.Call) -> Callee | None:
-    """A module's function pays for its guard only if that also saves a closure, or packing its arguments."""
-    job = cx.job
-    if not isinstance(node.func, ast.Name) or node.func in cx.facts.variable or cx.in_model or not cx.may_rewrite:
-        return None
-    definition = job.module.globals.get(node.func.id)
-    if not definition or definition.is_class:
-        return None
-    if node.func.id not in job.shared.inlinable and not any(
-        local_function_in(cx, part) for part in arguments.operands(node)
-    ):
+    if not (definition := _definition(cx, node)):
         return None
     try:
         scope = definition.scope
     except Declined:
         return None
-    match = arguments.match(scope.arguments, node)
-    if not match or scope.decorators or definition.code.co_freevars:
+    match = arguments.match(scope.arguments, arguments.with_receiver(node))
+    if not match or scope.decorators or definition.code.co_freevars or scope.is_async:
         return None
-    callee = Callee(cx, node, scope, match, None)
-    callee.definition = definition
-    if not callee.callbacks and (not callee.plan or slots.packs_to_build(scope, callee.plan)):
-        return None
-    if callee.callbacks and not job.enabled("inline"):
-        return None
-    reason = job.shared.exclusions.reason(definition) or callee.obstacle(cx)
-    if match.defaulted and (set(match.defaulted) & set(scope.arguments.kwonlyargs) or not _literal_defaults(cx, scope)):
-        reason = reason or "its defaults cannot be guarded"
-    is_importable = cx.unit is job.root and isinstance(cx.unit.scope.node, ast.stmt) and not cx.unit.scope.decorators
-    if (job.function.is_local or not is_importable) and not scope.globals.isdisjoint(job.module.assigned):
-        reason = reason or "cloudpickle would ship the globals that it uses along with its caller"
-    if reason:
-        cx.decide(node, "call", "inline", False, f"`{scope.name}` is not inlined: {reason}")
-    return None if reason else callee
+    return Callee(cx, node, definition, match)
 
 
-def find_callee(cx: Cursor, node: ast.Call) -> Callee | None:
-    """The function that `node` calls, if it can be inlined here."""
-    closure = local_function_in(cx, node.func)
-    if not closure:
-        return _module_callee(cx, node)
+def _local_callee(cx: Cursor, node: ast.Call, closure: LocalFunction) -> Callee | None:
     match = arguments.match(closure.scope.arguments, node)
     if not match or not cx.job.enabled("inline"):
         cx.job.reasons[closure.scope.node] = "inlining is switched off" if match else "a call does not match it"
         return None
-    callee = Callee(cx, node, closure.scope, match, closure)
-    if reason := callee.obstacle(cx):
-        cx.job.reasons[closure.scope.node] = reason
-        if cx.may_rewrite:
-            closure.origin.home.decide(closure.scope.node, "closure", "inline", False, reason)
+    return Callee(cx, node, closure, match)
+
+
+def _unless_obstructed(callee: Callee | None) -> Callee | None:
+    if callee and (reason := callee.obstacle()):
+        callee.decline(reason)
         return None
     return callee
+
+
+def _pays_for_guard(cx: Cursor, callee: Callee) -> bool:
+    """Checking a function's code costs more than calling it. So that must save more, or be done once for a loop."""
+    may_inline = cx.job.enabled("inline")
+    if callee.scope.yields or gives_generator(callee.scope) and not callee.callbacks:
+        reason = cx.job.reasons.get(callee.node) or cx.job.reasons.get(callee.scope.node)
+        if may_inline:
+            callee.decline(reason or "its generator does not go straight into a known consumer, such as `any` or `for`")
+        return False
+    if callee.callbacks:
+        return may_inline
+    if callee.plan and not slots.packs_to_build(callee.scope, callee.plan):
+        return True
+    if not (may_inline and cx.loops and callee.definition and is_small(callee.definition)) or callee.lookup:
+        return False
+    if cx.expects_errors:
+        callee.decline("its caller catches errors, and those are dearer in inlined code")
+    elif not guards.is_in_quiet_loop(cx):
+        callee.decline("its loop may run code that patches it, and a guard on each turn would cost more than the call")
+    return not cx.expects_errors and guards.is_in_quiet_loop(cx)
+
+
+def find_callee(cx: Cursor, node: ast.Call) -> Callee | None:
+    """The function that `node` calls for its result, if it can be inlined here."""
+    if closure := local_function_in(cx, node.func):
+        return _unless_obstructed(_local_callee(cx, node, closure))
+    callee = _module_callee(cx, node)
+    return _unless_obstructed(callee) if callee and _pays_for_guard(cx, callee) else None
+
+
+def find_generator(cx: Cursor, node: ast.Call) -> Callee | None:
+    """The same for a call whose generator is drained."""
+    closure = local_function_in(cx, node.func)
+    callee = _local_callee(cx, node, closure) if closure else _module_callee(cx, node)
+    return _unless_obstructed(callee) if callee and gives_generator(callee.scope) else None
+
+
+def find_callback(cx: Cursor, node: ast.expr | None, arity: int) -> LocalFunction | None:
+    """A lambda or a local function that can be inlined where a builtin would call it with `arity` arguments."""
+    closure = local_function_in(cx, node) if node and cx.job.enabled("inline") else None
+    if not closure or not node:
+        return None
+    scope, call = closure.scope, ast.Call(node, [ast.Constant(None) for _ in range(arity)], [])
+    match = arguments.match(scope.arguments, call)
+    if not match or scope.is_generator or scope.is_async:
+        reason = "it is not a plain function of the arguments that it would get"
+    else:
+        reason = Callee(cx, call, closure, match).obstacle()
+    if reason:
+        cx.job.reasons[scope.node] = reason
+    return None if reason else closure
+
+
+def holds_inlinable_call(cx: Cursor, comprehension: Scope) -> bool:
+    """Once it is a loop, one of the module's functions or methods is likely to be inlined in it."""
+    job, statement = cx.job, cx.unit.activation.node
+    is_quiet = bool(statement and job.exposure.is_quiet(statement, cx.unit.scope))
+    for scope in comprehension.descendants():
+        for call in scope.calls:
+            function = job.shared.inlinable.get(getattr(call.func, "id", "")) or job.calls.guarded_method(call, scope)
+            if function and (is_quiet or not is_small(function)):
+                return True
+    return False

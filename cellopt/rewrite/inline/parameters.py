@@ -31,20 +31,7 @@ def callbacks(cx: Cursor, scope: Scope, match: arguments.Match) -> dict[ast.expr
     return found
 
 
-def evaluate_first(cx: Cursor, call: ast.Call, names: Mapping[ast.expr, str], unmade: Unmade) -> Cursor:
-    """Evaluate the arguments before a guard, since that could patch the callee. The cursor has their values."""
-    written = [node for node in arguments.operands(call) if node not in unmade]
-    while written and is_inert(cx, written[-1]):
-        written.pop()
-    values = dict(cx.substitutes)
-    if written and isinstance(call.func, ast.Name) and call.func not in cx.facts.variable:
-        values[call.func] = cx.spill(expr(cx, call.func), call.func.id)
-    for node in written:
-        values[node] = _carried(cx, node, names.get(node, "argument"))
-    return cx.but(substitutes=values) if written else cx
-
-
-def _carried(cx: Cursor, node: ast.expr, hint: str) -> ast.expr:
+def carried(cx: Cursor, node: ast.expr, hint: str) -> ast.expr:
     start = len(cx.temps)
     value = cx.spill(expr(cx, node), hint)
     carrier = cx.job.atoms.get(value)
@@ -63,12 +50,12 @@ def pass_arguments(
     extra = {}
     for index, node in enumerate(written):
         if node not in parameter_of:
-            extra[node] = _carried(cx, node, "argument")
+            extra[node] = carried(cx, node, "argument")
             continue
         variable, stand_in = parameter_of[node], unmade.get(node)
         if isinstance(stand_in, Stream):
             stand_in.open(cx, now or not all(is_inert(cx, later) for later in written[index + 1 :]))
         elif stand_in:
             evaluate_function_argument(cx, stand_in, node)
-        bindings[variable] = stand_in or hold(cx, variable, _carried(cx, node, variable.name))
+        bindings[variable] = stand_in or hold(cx, variable, carried(cx, node, variable.name))
     return bindings, extra

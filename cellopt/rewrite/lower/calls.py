@@ -54,5 +54,5 @@ def written_call(cx: Cursor, node: ast.Call) -> ast.expr:
         ast.keyword(word.arg, value, **cx.at(word))
         for word, value in zip(node.keywords, values[len(node.args) + 1 :], strict=True)
     ]
-    at = cx.at(node) if isinstance(values[0], ast.Attribute) else call_place(cx, node)
+    at = cx.at(node) if type(values[0]) is ast.Attribute else call_place(cx, node)
     return ast.Call(values[0], values[1 : len(node.args) + 1], words, **at)

@@ -66,7 +66,7 @@ def once_in_loop(cx: Cursor, function: ast.expr, key: object, tests: list[ast.ex
 
 
 def fallback(cx: Cursor) -> Cursor:
-    return cx.but(out=[], temps=[], may_rewrite=False, is_fallback=True)
+    return cx.but(out=[], temps=[], may_rewrite=False, is_fallback=True, substitutes=_handed_over(cx))
 
 
 def choice(tests: list[ast.expr], hit: list[ast.stmt], miss: list[ast.stmt], at: Place) -> list[ast.stmt]:
@@ -96,7 +96,7 @@ def guarded(
         branches.append((tests, hit))
     miss = fallback(cx)
     if guards:
-        destination.deliver(miss, expr(miss.but(substitutes=_handed_over(cx)), node), at)
+        destination.deliver(miss, expr(miss, node), at)
     miss.release(at)
     statements = miss.out
     for tests, hit in reversed(branches):

@@ -3,6 +3,7 @@
 import ast
 
 from cellopt import limits
+from cellopt.analysis.generators import gives_generator
 from cellopt.analysis.scopes import Scope, Variable, has_docstring
 from cellopt.ir import nodes
 from cellopt.ir.markers import Kind
@@ -31,7 +32,7 @@ def obstacle(cx: Cursor, scope: Scope, home: Activation) -> str:
         return f"it has more than {limits.INLINED_VARIABLES} variables"
     if hidden := scope.globals & cx.unit.names:
         return f"the global `{min(hidden)}` that it uses is hidden by a local variable"
-    if scope.has_private_names and cx.job.function.classes and scope.facts is not cx.job.root.scope.facts:
+    if scope.has_private_names and scope.facts.class_name != cx.job.root.scope.facts.class_name:
         return "its private names would be mangled"
     if cx.job.exposure.looking_calls(scope) and not cx.unit.scope.encloses(scope):
         return "it makes an unseen call, and the lifted function that calls it does not have its variables"
@@ -76,12 +77,13 @@ def hold(cx: Cursor, variable: Variable, value: ast.expr, is_last_value: bool = 
     known = Const(value) if type(value) is ast.Constant else cx.job.atoms.get(value)
     needs_slot = variable in cx.job.constraints.needs_own_cell or cx.job.exposure.is_looked_up(variable)
     carrier = None if is_last_value else cx.job.carriers.get(value)
-    if carrier and not variable.capturers and not variable.scope.is_generator:
+    is_suspended = gives_generator(variable.scope)
+    if carrier and not variable.capturers and not is_suspended:
         carrier.steady, carrier.variable, carrier.is_operand = variable.steady, variable, False
         return cx.name_after(carrier, variable)
     if known and (is_last_value or not variable.reassigned) and not needs_slot:
         written = isinstance(known, Local) and not known.temporary and known.variable
-        if isinstance(known, Const) or not variable.scope.is_generator or written and not written.reassigned:
+        if isinstance(known, Const) or not is_suspended or written and not written.reassigned:
             return held(known)
     local = own_local(cx, variable)
     cx.store(local, value, nodes.place_of(value))

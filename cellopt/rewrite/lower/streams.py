@@ -10,7 +10,10 @@ from cellopt.ir.nodes import Place
 from cellopt.rewrite.core.bindings import Binding, Display, Local, OnItem
 from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.lower.expressions import expr
+from cellopt.rewrite.lower.method_lookup import MethodLookup
 from cellopt.rewrite.lower.statements import in_loop
+
+Operand = ast.expr | MethodLookup
 
 
 class Stream(Binding):
@@ -22,6 +25,11 @@ class Stream(Binding):
     holds_generator = False
     can_remake = False
     must_exhaust = False  # stopping early would release what plain Python keeps
+    checks_code = False  # a guard is on a function's code, so `inline.early` must evaluate the `operands` before it
+
+    def operands(self, cx: Cursor) -> list[Operand]:
+        """The written code that `open` evaluates, in order."""
+        return []
 
     def guards(self, cx: Cursor) -> list[ast.expr]:
         return []
@@ -75,6 +83,9 @@ class Source(Stream):
         self.value = node
         self.iterator: Local | None = None
         self.iterable: Local | None = None
+
+    def operands(self, cx: Cursor) -> list[Operand]:
+        return [self.node]
 
     def open(self, cx: Cursor, now: bool) -> None:
         value = expr(cx, self.node)
