@@ -12,7 +12,7 @@ from cellopt.analysis.captures import definition
 from cellopt.analysis.scopes import Function, Scope, Variable
 from cellopt.emit.flow import State
 from cellopt.emit.instructions import Instruction
-from cellopt.emit.listing import SLOT_USERS, Listing, mask, members
+from cellopt.emit.listing import MOVE, RELEASE, SLOT_USERS, Listing, mask, members
 from cellopt.rewrite.core.bindings import Frame
 
 SUFFIX = re.compile(r"\.\d+")  # from `Job.fresh`
@@ -31,7 +31,7 @@ class Slots:
         self.clashes: dict[int, int] = {}  # for each slot, those that are bound when it is used
         self.bound_at_calls: dict[Frame | None, int] = {}
         for step, state in states.items():
-            if step.name in SLOT_USERS:
+            if step.name in SLOT_USERS or step.name in (RELEASE, MOVE) and state.possible >> step.argument & 1:
                 self.note_use(step.argument, state.possible)
             elif step.name.startswith("CALL") and "INTRINSIC" not in step.name:
                 self.bound_at_calls[state.frame] = self.bound_at_calls.get(state.frame, 0) | state.possible
