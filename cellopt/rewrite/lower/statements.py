@@ -119,6 +119,8 @@ def leave(cx: Cursor, value: ast.expr, at: Place, has_value: bool = True) -> Non
         return
     if activation.destination and value is not DELIVERED:
         activation.destination.deliver(cx, value, at)
+    if activation.destination and activation.destination.returns:
+        return  # the whole function has returned
     if cx.temps is not activation.temps:
         cx.release(at)
     cx.emit(Exit(activation.end, at))
