@@ -34,11 +34,11 @@ def each(items, block):
         in_a_loops_condition="while all(row < k for row in locked()): pass\nprint('after')",
         break_closes_its_source="for y in (row * k for row in locked()): break\nprint('after')",
         map_closes_its_source="print(any(map(lambda row: row > k - 1, locked())))",
-        dropped_error_closes_its_source="try: sum(row // 0 for row in locked())\n"
+        dropped_error_closes_its_source="try: max(row // 0 for row in locked())\n"
         "except ZeroDivisionError: pass\nprint(k)",
         before_a_yield="def items(): yield any(row > 1 for row in locked())\n"
         "for item in outside.look(items()): print(item)",
-        last_item="print(sum(k for item in map(Resource, 'ab')))",
+        last_item="print(max(k for item in map(Resource, 'ab')))",
         unused_default="print(next((x for x in xs), Resource('default')))",
         argument="def size(item): return k\nprint(size(Resource('argument')))",
         local_of_the_callee="def size():\n    held = Resource('local')\n    return k\nprint(size())",
@@ -57,7 +57,7 @@ def test_released_in_time(body):
     rows(
         unread_argument="def size(item): print('inside', k)\nsize(Resource('argument'))",
         unread_local="def size():\n    held = Resource('local')\n    print('inside', k)\nsize()",
-        unread_loop_variable="sum(print('turn') or k for item in map(Resource, 'ab'))",
+        unread_loop_variable="max(print('turn') or k for item in map(Resource, 'ab'))",
         captured_by_a_function_that_is_never_made="held = Resource('held')\ndef size(): return held and k\n"
         "size()\nprint(k)",
         default_of_a_function_that_is_never_made="def size(held=Resource('default')): return k\nsize()\nprint('after')",

@@ -14,12 +14,12 @@ from tests.passes.checks import namespace, rows
 from tests.programs import TESTS
 
 SOURCES = dict(
-    fused="def f(xs, k): return sum(x * k for x in xs), any(x > k for x in xs), sorted(x % k for x in xs)",
+    fused="def f(xs, k): return max(x * k for x in xs), any(x > k for x in xs), sorted(x % k for x in xs)",
     adapters="def f(xs, k): return list(map(lambda x: x * k, filter(lambda x: x < k, xs)))",
     reduce="import functools\ndef f(xs, k): return functools.reduce(lambda a, x: a + x * k, xs, 0)",
-    error="def f(xs, k): return sum(k // x for x in xs)",
+    error="def f(xs, k): return max(k // x for x in xs)",
     error_in_a_function="def f(xs, k):\n def share(x): return k // x\n return [share(1), share(0)]",
-    caught_error="def f(xs, k):\n try: return sum(k // x for x in xs)\n except ZeroDivisionError as e: return repr(e)",
+    caught_error="def f(xs, k):\n try: return max(k // x for x in xs)\n except ZeroDivisionError as e: return repr(e)",
     stop_iteration="def f(xs, k): return list(next(iter([])) + k for x in xs)",
     stop_iteration_in_a_generator_function="def f(xs, k):\n def g():\n  yield k\n  next(iter([]))\n return list(g())",
     stop_iteration_ends_map="def f(xs, k): return list(map(lambda x: x or next(iter([])) + k, xs))",
@@ -99,18 +99,18 @@ def test_is_the_same_on_every_run_and_under_any_hash_seed(project):
 @pytest.mark.parametrize(
     "other, result",
     rows(
-        variable=({"rate": 10}, 30),
-        builtin_hidden_by_a_global=({"rate": 1, "sum": list}, [1, 2]),
-        other_builtins=({"rate": 1, "__builtins__": {"sum": tuple}}, (1, 2)),
+        variable=({"rate": 10}, 20),
+        builtin_hidden_by_a_global=({"rate": 1, "max": list}, [1, 2]),
+        other_builtins=({"rate": 1, "__builtins__": {"max": tuple}}, (1, 2)),
     ),
 )
 @pytest.mark.parametrize(
     "source",
     rows(
-        generator="def f(xs): return sum(x * rate for x in xs)",
-        local_function="def f(xs):\n def scaled(x): return x * rate\n return sum(scaled(x) for x in xs)",
+        generator="def f(xs): return max(x * rate for x in xs)",
+        local_function="def f(xs):\n def scaled(x): return x * rate\n return max(scaled(x) for x in xs)",
         lifted_function="def f(xs):\n def times(x): return x and xs and rate + times(x - 1)\n"
-        " return sum(times(x) for x in xs)",
+        " return max(times(x) for x in xs)",
     ),
 )
 def test_rebuilt_over_other_globals_it_uses_those(source, other, result):

@@ -12,7 +12,7 @@ from tests.oracle import FILENAME
 from tests.passes.checks import rows
 
 LOOPS = rows(
-    sum="sum(x * k for x in xs)",
+    list="list(x * k for x in xs)",
     filtered="sum(1 for x in xs if x > k)",
     two_conditions="sum(1 for x in xs if x > k or x == 1 if x)",
     any="any(x > 9 for x in xs)",

@@ -21,9 +21,9 @@ def views(code):
 @pytest.mark.parametrize(
     "body",
     rows(
-        unread_variable="unread = [k]\ntotal = sum(x * k for x in xs)\noutside.look()",
+        unread_variable="unread = [k]\ntotal = max(x * k for x in xs)\noutside.look()",
         underscore="_, _kept = xs[:2]\nany(x > k for x in xs)\noutside.look()",
-        constant="rate = 3\ntotal = sum(x * rate for x in xs)\noutside.look()",
+        constant="rate = 3\ntotal = max(x * rate for x in xs)\noutside.look()",
         local_function=ADD + "total = add(1)\noutside.look()",
         lambda_in_a_variable="add = lambda x: x + k\ntotal = add(1)\noutside.look()",
         function_on_a_cold_path=ADD + "total = add(1)\nif total > 2: outside.look()",
@@ -33,13 +33,13 @@ def views(code):
         function_not_yet_defined="outside.look()\n" + ADD + "return add(1)",
         box="box = [0]\ndef bump(): box[0] += k\nbump()\noutside.look()\nbump()\noutside.look()",
         dict_box="state = {'n': 0}\ndef bump(): state['n'] += k\nbump()\noutside.look()",
-        generator_in_a_variable="doubled = (x * k for x in xs)\ntotal = sum(doubled)\nany(x for x in xs)\n"
+        generator_in_a_variable="doubled = (x * k for x in xs)\ntotal = max(doubled)\nany(x for x in xs)\n"
         "outside.look()",
         nonlocal_variable="n = 0\ndef bump():\n    nonlocal n\n    n += k\nbump()\noutside.look()",
         loop_variable="return any(outside.look(x > k) for x in xs)",
-        two_loop_variables="return sum(outside.look(x * y) for x in xs for y in xs if outside.look(y))",
-        loop_variable_in_a_later_iterable="return sum(y for x in xs for y in outside.look([x, k]))",
-        nested_generators="return sum(sum(outside.look(x * y) for y in xs) for x in xs)",
+        two_loop_variables="return max(outside.look(x * y) for x in xs for y in xs if outside.look(y))",
+        loop_variable_in_a_later_iterable="return max(y for x in xs for y in outside.look([x, k]))",
+        nested_generators="return max(max(outside.look(x * y) for y in xs) for x in xs)",
         lambda_parameter="return list(map(lambda item: outside.look(item + k), xs))",
         key="return max(xs, key=lambda item: outside.look(item % k))",
         reduce="return functools.reduce(lambda total, item: outside.look(total + item * k), xs, 0)",
@@ -50,9 +50,9 @@ def views(code):
         recursive_lifted_function="def walk(n):\n    outside.look(k)\n    return n and walk(n - 1)\n"
         "any(x for x in xs)\nwalk(2)",
         generator_function="def items():\n    for x in xs: yield outside.look(x * k)\n"
-        "return sum(items()), any(x for x in xs)",
+        "return max(items()), any(x for x in xs)",
         decorator=ADD + "total = add(1)\n@outside.look\ndef other(): pass",
-        deleted_variable="n = [k]\ntotal = sum(x * k for x in xs)\ndel n\noutside.look()",
+        deleted_variable="n = [k]\ntotal = max(x * k for x in xs)\ndel n\noutside.look()",
     ),
 )
 def test_callee_finds_every_variable(body):
@@ -65,12 +65,12 @@ def test_callee_finds_every_variable(body):
 @pytest.mark.parametrize(
     "body",
     rows(
-        generator="sum(x * k for x in xs)",
+        generator="max(x * k for x in xs)",
         generator_left_early="any(x > 1 for x in xs)",
         function="def add(x):\n    y = x + k\n    return y\nadd(1)",
         lambda_in_map="list(map(lambda item: item + k, xs))",
         loop_left_by_break="for y in (x * k for x in xs): break",
-        left_by_an_error="try: sum(k // x for x in xs)\nexcept ZeroDivisionError: pass",
+        left_by_an_error="try: max(k // x for x in xs)\nexcept ZeroDivisionError: pass",
         module_function="each(xs, lambda x: x + k)",
     ),
 )
@@ -89,7 +89,7 @@ def test_variables_of_finished_inlined_code_are_gone(body):
 )
 @pytest.mark.parametrize(
     "work, rewrite",
-    rows(generator=("total = sum(x * k for x in xs)", "fuse"), function=(ADD + "total = add(1)", "inline")),
+    rows(generator=("total = max(x * k for x in xs)", "fuse"), function=(ADD + "total = add(1)", "inline")),
 )
 def test_an_owner_that_counts_frames_is_optimized(call, work, rewrite):
     fires(program(f"{work}\n{call}\nreturn total"), rewrite)
@@ -119,7 +119,7 @@ def test_a_function_that_has_to_exist_is_inlined_and_can_be_patched(body):
         owner_has_the_name="x = 'own'\nreturn list(outside.lookup('x') for x in xs), x",
         parameter_has_the_name="return list(map(lambda k: outside.lookup('k'), xs)), k",
         two_generators_have_the_name="return list((outside.lookup('x'), "
-        "sum(outside.lookup('x') for x in [7])) for x in xs)",
+        "max(outside.lookup('x') for x in [7])) for x in xs)",
         owner_looks_while_a_generator_waits="x = 'own'\nfor y in (x * k for x in xs): print(outside.lookup('x'))",
         hides_a_global="for y in (rate * k for rate in xs): print(outside.lookup('rate'))",
         hides_a_builtin="for y in (len * k for len in xs): print(outside.lookup('len'))",

@@ -7,7 +7,7 @@ from tests.libraries.harness import needs, same
 # The owners keep no local function in a variable: one that is never made may be missing from a report.
 SHOP = """
     def share(prices, budget):
-        return sum(budget // price for price in prices if price < 50)
+        return max(budget // price for price in prices if price < 50)
 
     def ranked(prices, budget):
         return list(map(lambda price: max(budget // step for step in (price, 1)), prices))
