@@ -14,6 +14,9 @@ def covers(patterns: tuple[str, ...], name: str, path: str) -> bool:
         elif pattern.isidentifier():  # the usual case, on the path of every import
             if name.partition(".")[0] == pattern:
                 return True
+        elif pattern.replace(".", "").isidentifier():  # `profile` recommends modules, and perhaps many
+            if name == pattern or name.startswith(pattern + "."):
+                return True
         elif pattern == "*" or matches(pattern, name) or matches(pattern + ".*", name):
             return True
     return False
