@@ -5,6 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from cellopt.options import PASSES
+from perf.predictions import print_predictions
 from perf.report import report
 from perf.scaling import print_scaling
 from perf.sides import CELLOPT, PEERS, PLAIN, SIGNATURES, WAYS_IN, BenchmarkError, Side, run_with
@@ -86,6 +87,11 @@ def errors(options: Namespace) -> None:
     compare(options, [PLAIN, CELLOPT], select(cases, options.names))
 
 
+def predictions(options: Namespace) -> None:
+    """What `cellopt profile` predicts for each benchmark as a whole program, and what is then measured."""
+    print_predictions(select(benchmarks(), options.names), options.effort, options.scratch)
+
+
 def startup(options: Namespace) -> None:
     """A script that imports four libraries, with and without caches; an empty one; the size of the cached code."""
     report(startup_rows(options.effort, options.scratch), options.out / options.command, as_cost=True)
@@ -97,5 +103,5 @@ def scaling(options: Namespace) -> None:
     print_scaling(options.effort.processes)
 
 
-SELECTIVE = (speed, passes, signatures, peers, ways_in, consumers, errors)
+SELECTIVE = (speed, passes, signatures, peers, ways_in, consumers, errors, predictions)
 COMMANDS = (*SELECTIVE, startup, scaling)

@@ -1,4 +1,4 @@
-"""The process of `cellopt profile`: runs a program plain, counts what it does, and writes the counts to a file.
+"""The first process of `cellopt profile`: runs a program plain, counts what it does, and writes the counts to a file.
 
 An event for every instruction would be too slow. So code is cut into stretches that end at a jump or a call, and only
 the first variable access of each is counted.
@@ -39,6 +39,7 @@ class Tally:
         self.code = code  # keeps its `id` in use
         self.calls = self.resumes = 0
         self.stretches: dict[int, list[str]] = {}
+        self.lines: dict[int, set[int]] = {}  # those on which each stretch has an access
         self.makes: dict[int, tuple[CodeType, Any]] = {}  # the code and the position of a function
         self._read()
         self.hits = dict.fromkeys([*self.stretches, *self.makes], 0)  # by offset
@@ -63,7 +64,9 @@ class Tally:
             elif started and ACCESSES.get(step.opname):
                 if stretch is None:
                     stretch = self.stretches[offset] = []
+                    lines = self.lines[offset] = set()
                 stretch += self._kinds(step)
+                lines.add(step.positions and step.positions.lineno or 0)
             elif any(word in step.opname for word in ENDS_STRETCH):
                 stretch = None
 
@@ -150,19 +153,28 @@ else:
 
 
 def results(folder: str) -> dict[str, Any]:
-    """`functions` has a record for each one that was made; relative paths start from `folder`."""
+    """A record for each function that was made and each file that ran. Relative paths start from `folder`."""
     counted = {key: tally for key, tally in tallies.copy().items() if tally}
     accesses = Counter(dict.fromkeys(KINDS.values(), 0))
     functions: dict[int, dict[str, Any]] = {}
+    files: dict[str, dict[str, Any]] = {}
     for tally in counted.values():
+        name = tally.code.co_filename
+        name = name if name[:1] == "<" else os.path.normpath(os.path.join(folder, name))
+        file = files.setdefault(name, {"accesses": 0, "frames": 0, "created": 0, "lines": {}})
+        file["frames"] += tally.calls + tally.resumes
         for offset, kinds in tally.stretches.items():
-            for kind in kinds:
-                accesses[kind] += tally.hits[offset]
+            if hits := tally.hits[offset]:
+                file["accesses"] += hits * len(kinds)
+                file["lines"].update({line: max(hits, file["lines"].get(line, 0)) for line in tally.lines[offset]})
+                for kind in kinds:
+                    accesses[kind] += hits
         for offset, (code, position) in tally.makes.items():
             if tally.hits[offset] and code.co_flags & IS_FUNCTION:
+                file["created"] += tally.hits[offset]
                 own = counted.get(id(code))
                 record = {
-                    "file": code.co_filename if code.co_filename[:1] == "<" else os.path.join(folder, code.co_filename),
+                    "file": name,
                     "line": position.lineno or code.co_firstlineno,
                     "offset": position.col_offset or 0,
                     "function": code.co_qualname,
@@ -173,8 +185,7 @@ def results(folder: str) -> dict[str, Any]:
                     "resumes": own.resumes if own else 0,
                 }
                 functions.setdefault(id(code), record)["created"] += tally.hits[offset]  # `finally` is compiled twice
-    frames = sum(tally.calls + tally.resumes for tally in counted.values())
-    return {"accesses": dict(accesses), "frames": frames, "functions": list(functions.values())}
+    return {"accesses": dict(accesses), "files": files, "functions": list(functions.values())}
 
 
 def main(destination: str, *program: str) -> None:

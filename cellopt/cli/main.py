@@ -16,7 +16,7 @@ COMMANDS = {
     "run": "run a program, optimized",
     "explain": "list what is rewritten, and why the rest is not",
     "diff": "show the rewritten functions as a diff",
-    "profile": "count a program's closures and generators, and rank the hot ones",
+    "profile": "say what a program will gain, and with which packages",
     "bench": "time a program with and without cellopt",
     "build": "fill the cache ahead of time",
     "clean": "remove cellopt's cache files",
