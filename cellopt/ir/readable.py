@@ -15,7 +15,6 @@ from cellopt.runtime.known import ROWS
 METHODS = {list: "append", set: "add", dict: "__setitem__"}
 CALLS = {Kind.SET: "set", Kind.ITER_NOW: "iter", Kind.TUPLE: "tuple", Kind.FORWARD: "uncopied"}
 ORIGINS = {known.name: known.origin for known in ROWS} | {"len": "builtins.len", "is_on": "CELLOPT_IS_ON"}
-HANDS_OVER = "# the builtin adds the rest, and all items of later calls"
 
 
 def readable(tree: ast.AST, scope: Scope) -> str:
@@ -130,8 +129,6 @@ class _Simplifier(Copier):
     def visit_Assign(self, node: ast.Assign) -> ast.stmt | None:
         if marker_kind(node.value) is Kind.EMPTY_CELL or _is_checked(node.targets[0]):
             return None
-        if isinstance(node.targets[0], ast.Subscript) and isinstance(node.targets[0].value, RuntimeName):
-            return remark(HANDS_OVER)
         made = self.generic_visit(node)
         match made:
             case ast.Assign([ast.Tuple([_, function])], lookup) if marker_kind(node.value) is Kind.METHOD:
