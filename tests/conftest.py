@@ -30,6 +30,10 @@ def g(a, b, **options):
 """
 
 
+def pytest_addoption(parser):
+    parser.addoption("--update-snapshots", action="store_true", help="write tests/passes/snapshots anew")
+
+
 def prints(text):
     """What `Project.python` returns for a process that succeeds and prints this."""
     return 0, text + "\n", ""
