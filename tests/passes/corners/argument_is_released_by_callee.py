@@ -7,3 +7,5 @@ def callee(first, items):
 def f(xs):
     callee(Noisy(), tuple(Noisy() for _ in xs))
 f([1])
+
+# rewritten: fuse

@@ -7,3 +7,5 @@ def f(k):
 
 
 print(f(1))
+
+# rewritten: inline

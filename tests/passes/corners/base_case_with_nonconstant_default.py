@@ -7,3 +7,5 @@ def f(xs):
     len_ = len(xs)
     return search(0)
 print(f([1, 0, 2]))
+
+# rewritten: inline

@@ -11,3 +11,5 @@ try:
     main(1, [1])
 except NameError as error:
     print(error)
+
+# rewritten: fuse

@@ -11,3 +11,5 @@ def second():
     cell, = inner.__closure__
     return cell.cell_contents
 print(type(_cell_factory()), second())
+
+# declined: inline

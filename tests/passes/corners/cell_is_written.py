@@ -11,3 +11,5 @@ def g(x):
     patch(k)
     return h(), x
 print(g(1))
+
+# rewritten: inline

@@ -16,3 +16,5 @@ def make():
 
 
 print(make().__code__.co_freevars)
+
+# rewritten: inline

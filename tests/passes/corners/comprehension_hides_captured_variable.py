@@ -5,3 +5,6 @@ def f(x):
         return [inner() for x in [2]]
     return middle()
 print(f(1))
+
+# rewritten before 3.12: inline
+# declined from 3.12: fuse

@@ -11,3 +11,6 @@ def n(xs):
     a=[G for G in xs]
     return a,list([G for _ in xs] for _ in xs)
 print(n([7]))
+
+# rewritten before 3.12: inline
+# rewritten from 3.12: lift

@@ -1,7 +1,9 @@
+# A callback that is a constant once it is inlined fails as a call, not in the compiler.
 def main():
     def pick(handler=None):
         return handler
 
+    print(pick())
     return pick()("event")
 
 
@@ -9,3 +11,5 @@ try:
     main()
 except TypeError as error:
     print(error)
+
+# rewritten: inline

@@ -23,3 +23,5 @@ for make, depth in (build, 400), (Tree, 400 if sys.version_info < (3, 13) else 7
         print("built")
     except RecursionError:
         print("RecursionError")
+
+# rewritten: entry

@@ -21,3 +21,5 @@ for E in (ValueError, StopIteration, GeneratorExit):
   try: c.throw(E())
   except BaseException as e:
     import traceback; print([(x.name,x.lineno) for x in traceback.extract_tb(e.__traceback__)])
+
+# rewritten: inline

@@ -13,3 +13,5 @@ def main(xs):
 
 
 print(main([1]))
+
+# rewritten: inline

@@ -12,3 +12,5 @@ try:
     main([1])
 except NameError as error:
     print(type(error).__name__, error)
+
+# declined: fuse

@@ -16,3 +16,5 @@ print(last)
 for size in 9, 19:
     total(range(size), 3)
     print(last)
+
+# rewritten: lift

@@ -11,3 +11,5 @@ def main():
 
 
 print(main())
+
+# rewritten: inline

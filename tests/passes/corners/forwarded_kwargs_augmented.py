@@ -7,3 +7,5 @@ def make(**kwargs):
 
 
 print(make(a=1))
+
+# rewritten: entry

@@ -11,3 +11,5 @@ def make(**kwargs):
 
 
 print(make(a=1)(Template()))
+
+# rewritten: entry

@@ -12,3 +12,5 @@ def wrap_if(function, **kwargs):
 
 
 print(wrap_all([1]), wrap_if(1))
+
+# rewritten: entry

@@ -12,3 +12,5 @@ class Loader:
 
 
 print(Loader().scratch())
+
+# rewritten: entry

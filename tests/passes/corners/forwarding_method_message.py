@@ -7,3 +7,5 @@ try:
     Stack().push(1, 2)
 except TypeError as error:
     print(error)
+
+# rewritten: entry

@@ -5,3 +5,5 @@ def f(a):
     junk = ["z"*len(a)*3 for i in range(50)]
     print(pair)
 f("abcdefgh")
+
+# rewritten: inline

@@ -3,3 +3,5 @@ def d(*args):
     x = args[0]; y = args[1]; u = args[:]
     return u is args
 print(d(1, 2))
+
+# declined: entry

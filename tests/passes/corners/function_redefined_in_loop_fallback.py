@@ -17,3 +17,5 @@ def fill(sink):
 
 
 print(fill(Lazy()))
+
+# rewritten: fuse

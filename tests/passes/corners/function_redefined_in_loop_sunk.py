@@ -14,3 +14,5 @@ def main():
 
 
 print(main())
+
+# declined: inline

@@ -8,3 +8,5 @@ def rows():
 
 
 print(list(rows()))
+
+# rewritten: inline

@@ -5,3 +5,5 @@ class A:
         class D: pass
         return D.__qualname__, any(x for x in xs), (lambda:0).__qualname__
 print(f([1]))
+
+# declined: fuse

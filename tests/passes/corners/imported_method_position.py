@@ -5,3 +5,5 @@ def ap(g,x):
        .sqrt(g(x)))
 def f(k): return ap(lambda v: v*k, 1)
 f(-1)
+
+# rewritten: inline

@@ -21,3 +21,5 @@ def main():
 
 
 main()
+
+# rewritten: entry

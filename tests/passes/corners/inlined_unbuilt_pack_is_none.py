@@ -8,3 +8,5 @@ def f(*args):
 def u():
     return f(1, 2)[1].__closure__[0].cell_contents
 print(u())
+
+# rewritten: entry

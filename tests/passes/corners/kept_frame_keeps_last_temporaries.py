@@ -18,3 +18,5 @@ def check(text):
 
 print("returned", check("x"))
 errors.clear()
+
+# rewritten: fuse

@@ -17,3 +17,5 @@ def collect(count):
 collect(1)
 print("after the call")
 errors.clear()
+
+# rewritten: fuse

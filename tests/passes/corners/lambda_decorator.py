@@ -7,3 +7,5 @@ def make(limit):
 
 
 print(make(1).__name__, make(1).__qualname__)
+
+# rewritten: fuse

@@ -60,3 +60,5 @@ for function, values in (silent, ("1", 3)), (parity, (3, 1)), (drained, (["1"], 
         print(function(*values))
     except TypeError as error:
         print(error)
+
+# rewritten: lift

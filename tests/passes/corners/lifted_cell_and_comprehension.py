@@ -8,7 +8,7 @@ def main(xs):
     def walk(depth):
         if depth:
             walk(depth - 1)
-        text = "%s %s" % (depth, [lambda: n for n in xs][0]())
+        text = "%s %s" % (depth, len([lambda: n for n in xs]))
         bump()
         return text
 
@@ -16,3 +16,6 @@ def main(xs):
 
 
 print(main([5]))
+
+# rewritten before 3.12: lift
+# declined from 3.12: inline

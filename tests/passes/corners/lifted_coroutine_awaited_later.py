@@ -10,3 +10,5 @@ async def f(x):
     x = 2
     return await c
 print(drive(f(1)))
+
+# declined: inline

@@ -7,3 +7,5 @@ def f(k, j):
     def b(): return m.look("k"), a(), j
     return b()
 print(f(1, 2)[0])
+
+# rewritten: lift

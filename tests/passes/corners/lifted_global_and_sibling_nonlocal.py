@@ -13,3 +13,5 @@ def f():
     rec(2)
     return n
 print(f(),n)
+
+# declined: inline

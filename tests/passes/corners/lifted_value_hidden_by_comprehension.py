@@ -5,3 +5,5 @@ def f(k, xs):
         return json.dumps([k,n])
     return xs and [show(k) for k in xs] or []
 print(f(100,[1,2]))
+
+# declined: inline

@@ -15,3 +15,5 @@ def last_line():
 
 
 print(last_line())
+
+# rewritten: inline

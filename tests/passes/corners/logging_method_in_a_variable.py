@@ -8,3 +8,5 @@ def f(items):
 def g(items):
     return list(map(lambda item: list(map(log.warning,[item])),items))
 f([1]); g([1]); print(s.getvalue())
+
+# declined: inline

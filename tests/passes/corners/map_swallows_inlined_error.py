@@ -7,3 +7,5 @@ def f():
     list(map(stop, [iter(())]))
     print("after")
 f()
+
+# rewritten: inline

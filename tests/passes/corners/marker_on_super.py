@@ -5,3 +5,5 @@ class A(B):
     def m(s,xs):
         return (super() or any(x for x in xs)).m()
 print(A().m([1]))
+
+# rewritten: fuse

@@ -26,3 +26,5 @@ try:
     unbound(False, 1)
 except NameError as error:
     print(error)
+
+# rewritten: sink

@@ -12,3 +12,5 @@ try:
     make(1)([None])
 except TypeError as error:
     print([entry.name for entry in traceback.extract_tb(error.__traceback__)])
+
+# declined: fuse

@@ -9,3 +9,5 @@ def f():
     def b(): return q(0, m.who)
     return a(), b()
 print(f())
+
+# declined: inline

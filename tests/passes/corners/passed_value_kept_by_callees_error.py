@@ -51,3 +51,5 @@ sort_key()
 ERRORS.clear()
 drained()
 ERRORS.clear()
+
+# rewritten: lift

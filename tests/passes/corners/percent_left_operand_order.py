@@ -10,3 +10,5 @@ try:
     main()
 except IndexError as error:
     print(error)
+
+# declined: inline

@@ -51,3 +51,5 @@ record, report = real_closure()
 record(7)
 print(report.show())
 print(drained([1, 2], 3))
+
+# rewritten: inline

@@ -14,3 +14,5 @@ with warnings.catch_warnings(record=True) as caught:
     warnings.simplefilter("always")
     C().check([1])
 print([each.lineno for each in caught])
+
+# declined: fuse

@@ -16,3 +16,5 @@ try:
     fail(code=1)
 except ValueError:
     print("handler")
+
+# rewritten: entry

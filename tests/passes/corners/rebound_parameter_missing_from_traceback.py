@@ -20,3 +20,5 @@ except NameError as error:
     print(traceback.format_exception(error)[-1], end="")
     frame = error.__traceback__.tb_next.tb_next.tb_frame
     print(dict(frame.f_locals), frame.f_lineno)
+
+# rewritten: lift

@@ -6,3 +6,5 @@ def main(items):
 
 
 any(main([2, 3]))
+
+# rewritten: inline

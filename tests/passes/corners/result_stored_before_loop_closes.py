@@ -16,3 +16,5 @@ def main():
 
 
 print(main())
+
+# rewritten: inline

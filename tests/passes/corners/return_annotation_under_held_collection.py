@@ -7,3 +7,6 @@ def f(xs):
     try: return [mk(x) for x in xs]
     except ZeroDivisionError: return "z"
 print(f([1,0]))
+
+# rewritten before 3.14: inline
+# declined from 3.14: fuse

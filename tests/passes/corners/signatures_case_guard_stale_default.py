@@ -1,3 +1,4 @@
+# flags: --rewrite-signatures
 def main(kind, register):
     x = 1
     match kind:
@@ -11,3 +12,5 @@ def main(kind, register):
 callbacks = []
 main(1, callbacks.append)
 print(callbacks[0]())
+
+# rewritten: fuse

@@ -1,3 +1,4 @@
+# flags: --rewrite-signatures
 def lazy(*args):
     if False:
         yield
@@ -16,3 +17,5 @@ def add(*args):
 print(type(lazy(1, 2)).__name__)
 add(1, 2)
 print(globals().get("total"))
+
+# rewritten: entry

@@ -1,3 +1,4 @@
+# flags: --rewrite-signatures
 def f(*args):
     a = args[0]
     rest = args[1:]
@@ -11,3 +12,5 @@ def f(*args):
 
 
 print(f(1, 2))
+
+# rewritten: inline

@@ -1,3 +1,4 @@
+# flags: --rewrite-signatures
 def once(function):
     cache = []
 
@@ -16,3 +17,5 @@ def config(path):
 
 print(config("a"))
 print(config())
+
+# rewritten: entry

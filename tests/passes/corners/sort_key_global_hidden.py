@@ -1,5 +1,3 @@
-import sys
-
 rank = {"a": 2, "b": 1}
 
 
@@ -11,7 +9,7 @@ def show(tree, sign):
         rank = {"a": 0, "b": 1}
         children = [child for child in tree.get(node, ())]
         children.sort(key=key)
-        sys.stdout.write(f"{node} {children} {len(rank)}\n")
+        print(node, children, len(rank))
         for child in children:
             walk(child)
 
@@ -19,3 +17,5 @@ def show(tree, sign):
 
 
 show({"root": ["a", "b"]}, 1)
+
+# rewritten: inline

@@ -13,3 +13,5 @@ def main(k):
 
 
 main(1)
+
+# declined: inline

@@ -11,3 +11,5 @@ def h(x):
         return g()
     return k
 print(h(1).__doc__)
+
+# rewritten: inline

@@ -8,3 +8,5 @@ def f():
     for g in gen(): out.append(g)
     return out[1] is out[2]
 print(f())
+
+# rewritten: inline

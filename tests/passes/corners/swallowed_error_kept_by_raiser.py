@@ -10,3 +10,5 @@ def f(d):
 f(D())
 import traceback
 print([(x.name,x.lineno) for x in traceback.extract_tb(E.__traceback__)])
+
+# rewritten: inline

@@ -15,3 +15,5 @@ def f(xs):
     k = None
     print('rebound'); errs.clear()
 f([1])
+
+# rewritten: fuse

@@ -43,3 +43,5 @@ def lifted():
 drained()
 sort_key()
 lifted()
+
+# rewritten: lift

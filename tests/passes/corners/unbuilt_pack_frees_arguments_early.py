@@ -12,3 +12,5 @@ def run(*args):
 
 
 run(1, 2, Resource())
+
+# rewritten: entry

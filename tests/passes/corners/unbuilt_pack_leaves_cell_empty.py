@@ -11,3 +11,5 @@ def make(*args):
 
 
 print(make(1, 2)[2].__closure__[0].cell_contents)
+
+# rewritten: entry

@@ -7,3 +7,5 @@ def outer():
         return mid
     return helper()
 print(outer()().__qualname__)
+
+# rewritten: inline

@@ -23,3 +23,5 @@ def f(xs):
         z=1
     return z
 print(f([[1]]))
+
+# declined: fuse

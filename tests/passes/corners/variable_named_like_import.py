@@ -8,3 +8,5 @@ def f(xs):
            .get(1))
     return h(A())
 f([1])
+
+# declined: inline

@@ -8,3 +8,5 @@ def f(xs, keep):
     return r
 globals()["next"] = lambda *a: "patched"
 print(f([1, 2], []))
+
+# rewritten: fuse

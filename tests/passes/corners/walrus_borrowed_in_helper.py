@@ -14,3 +14,5 @@ def f(n):
 
 
 f(1)
+
+# rewritten: inline

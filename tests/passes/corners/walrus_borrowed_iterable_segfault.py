@@ -8,3 +8,5 @@ def f(n):
 
 
 f(1)
+
+# rewritten: inline

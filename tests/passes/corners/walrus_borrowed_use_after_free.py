@@ -8,3 +8,5 @@ def pick(n):
 
 
 print(pick(1))
+
+# rewritten: fuse

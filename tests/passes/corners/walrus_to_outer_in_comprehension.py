@@ -13,3 +13,5 @@ def outer(xs):
 
 inner, seen = outer([1, 2])
 print(inner(), seen(), last)
+
+# rewritten: fuse

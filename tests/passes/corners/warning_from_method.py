@@ -7,3 +7,5 @@ def f(l,xs):
     return g()
 with warnings.catch_warnings(record=True) as w:
     warnings.simplefilter('always'); f(L(),[1]); print(w[0].lineno)
+
+# declined: inline

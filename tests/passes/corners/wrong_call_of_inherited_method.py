@@ -7,3 +7,5 @@ def push(stack, xs):
 
 
 push(Stack(), [1])
+
+# declined: fuse

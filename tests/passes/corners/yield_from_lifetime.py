@@ -7,3 +7,5 @@ def g():
         return [1,2]
     yield from h()
 for v in g(): print('got',v)
+
+# rewritten: inline

@@ -6,3 +6,5 @@ def f(xs):
 running = f([1])
 next(running)
 print("after")
+
+# rewritten: fuse

@@ -1,3 +1,4 @@
+# flags: --rewrite-signatures
 # A literal keeps its cell for a lambda inside a real generator expression.
 import collections, re
 def f(rows, out):
@@ -5,3 +6,5 @@ def f(rows, out):
     out.extend(re.sub("a", lambda m: m[0]*k, row) for row in rows)
     return out
 print(f(["a"], collections.deque()))
+
+# rewritten: constants

@@ -1,4 +1,4 @@
-# Strings in a class or an annotation can name a variable.
+# A call in a class body, or a decorator, can look up a local function.
 import types
 m=types.ModuleType('m'); exec("import sys\ndef look(n): return sys._getframe(2).f_locals.get(n,'MISSING')",m.__dict__)
 def f(xs):
@@ -15,3 +15,5 @@ def f(xs):
     def g(a: "Annotated[int, check]"): pass
     return check(xs)
 f(1)
+
+# rewritten: inline
