@@ -17,7 +17,7 @@ from tests.passes.test_draining import NOISY
 from tests.passes.test_fuse import in_function
 
 SETUP = f"""
-import collections, itertools, math, types
+import collections, functools, itertools, math, types
 from collections import deque
 from fractions import Fraction
 from itertools import takewhile
@@ -30,6 +30,7 @@ class Loud:
     def __rmul__(self, other): return print("multiplied", self.value) or other * self.value
     def __imul__(self, other): raise AssertionError
     def __lt__(self, other): return print("compared") or self.value < other.value
+def note(x): return print("next") or x
 def opened(xs):
     try: yield from xs
     finally: print("closed")
@@ -137,6 +138,8 @@ def test_prod_is_exact(items, start):
     rows(
         prod="print(prod(Loud(x) for x in xs))",
         deque="print(len(deque(Loud(x) for x in xs)))",
+        reduce="first = Loud(0)\n    print(functools.reduce(lambda a, x: Loud(x), map(note, xs * 2), first))",
+        reduce_without_a_start="print(functools.reduce(lambda a, x: Loud(x), (note(x) for x in xs * 2)).value)",
         max="print(max(Loud(x % k) for x in xs).value)",
         rejected_item="print(len(list(takewhile(lambda x: x.value < k, map(Loud, xs)))))",
         loop="for x in takewhile(lambda x: x < k, opened(xs)): print(x)\n    else: print('else')",

@@ -49,7 +49,7 @@ def call(cx: Cursor, node: ast.Call) -> ast.expr | None:
     if not known or not known.drains or not _gains(cx, node, known):
         return None
     cx = known_callees.read_once(cx, node.func)
-    return guards.guarded(cx, node, *_path(cx, node, known))
+    return _lifted(cx, node, known)
 
 
 def _gains(cx: Cursor, node: ast.Call, known: Known) -> bool:
@@ -67,7 +67,7 @@ def _gains(cx: Cursor, node: ast.Call, known: Known) -> bool:
     return bool(lift.passed(closure)) or holds_rewrite(cx, closure.scope)
 
 
-def _path(cx: Cursor, node: ast.Call, known: Known) -> guards.Path:
+def _lifted(cx: Cursor, node: ast.Call, known: Known) -> ast.expr:
     items, at = node.args[0], cx.at(node)
     assert isinstance(items, ast.GeneratorExp)
     closure = LocalFunction(cx, cx.facts.scope[items], None)
@@ -81,7 +81,7 @@ def _path(cx: Cursor, node: ast.Call, known: Known) -> guards.Path:
             cx.job.materialize(items, "a function that it calls escapes while the arguments are evaluated")
 
     helper_tests = [test for helper in helpers for test in helper.guards(cx, at)]
-    return known_callees.tests(cx, node.func, known) + helper_tests, fast
+    return guards.guarded(cx, node, known_callees.tests(cx, node.func, known) + helper_tests, fast)
 
 
 def _generator(cx: Cursor, closure: LocalFunction, node: ast.GeneratorExp) -> ast.expr:

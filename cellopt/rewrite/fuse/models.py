@@ -10,8 +10,6 @@ from collections.abc import Iterator
 from functools import reduce
 from typing import Any
 
-from cellopt.runtime.helpers import missing
-
 
 def _intrinsic(*operands: Any) -> Any:
     """Replaced where it is called."""
@@ -227,15 +225,22 @@ def open_for_reduce(iterable: Any, /) -> Any:
 @opens_last
 @calls_any_function
 def reduce_(function: Any, items: Any, initial: Any = None, /) -> Any:
+    """`reduce` holds the arguments of one call until it has the next item."""
     if given(initial):
         total = initial
         for item in items:
-            total = function(total, item)
+            previous = total
+            total = function(previous, item)
         return total
-    total = missing
+    total = found = None
     for item in items:
-        total = item if total is missing else function(total, item)
-    if total is missing:
+        if found is None:
+            total = item
+            found = True
+        else:
+            previous = total
+            total = function(previous, item)
+    if found is None:
         reduce(None, ())  # type: ignore[call-overload]
     return total
 
