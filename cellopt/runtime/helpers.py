@@ -44,10 +44,6 @@ def remade(recipe: "Any", namespace: "Any" = None) -> "Iterator[Any]":
     return original(name)(function, remade(items, namespace) if TYPE(items) is TYPE(recipe) else Opened(items))
 
 
-def missing() -> None:
-    """Stands for an argument that was not given."""
-
-
 _shared: "dict[str, Any]" = {}
 
 
@@ -103,11 +99,11 @@ def named_like(target: "Any", leading: int, own: int) -> "Any":
 
 
 _makers: "dict[int, Any]" = {}
-Function, RANGE, COMPILE = TYPE(missing), original("range"), original("compile")
+Function, RANGE, COMPILE = TYPE(remade), original("range"), original("compile")
 MAP = original("map")
 PACKS = 0x04 | 0x08  # CO_VARARGS, CO_VARKEYWORDS
 HELPERS: "dict[str, Any]" = {
-    **{helper.__name__: helper for helper in (Opened, delegate, remade, missing, shared, share, arity, named_like)},
+    **{helper.__name__: helper for helper in (Opened, delegate, remade, shared, share, arity, named_like)},
     "function": Function,
-    "method": TYPE(missing.__get__(0)),
+    "method": TYPE(remade.__get__(0)),
 }

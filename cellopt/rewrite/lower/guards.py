@@ -1,7 +1,7 @@
 """Run-time checks that a callee is the expected one, and the plain code that runs when it is not."""
 
 import ast
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from cellopt.ir import nodes
 from cellopt.ir.markers import CHECKED, Kind
@@ -12,7 +12,6 @@ from cellopt.rewrite.lower.expressions import expr
 from cellopt.runtime.known import KNOWN, Known
 
 Fast = Callable[[Cursor, Destination], None]  # emits what runs when guards hold
-Path = tuple[list[ast.expr], Fast]
 UNCHECKED = "<no function>"  # no program has this very object, as it might have None
 
 
@@ -81,27 +80,20 @@ def guarded(
     fast: Fast,
     is_last_step: bool = True,
     is_bool: bool = False,
-    alternatives: Sequence[Path] = (),
 ) -> ast.expr:
-    """The value of `node`: from the first of `fast` and the alternatives whose guards all hold, or else as written."""
+    """The value of `node`: from `fast` if the guards all hold, or else as written."""
     destination, at = Destination(cx, node, is_last_step, is_bool), cx.at(node)
-    branches = []
-    for tests, fill in [(guards, fast), *alternatives]:
-        hit = cx.own_branch()
-        fill(hit, destination)
-        if destination.local in hit.temps:
-            hit.temps.remove(destination.local)
-            cx.temps.append(destination.local)
-        hit.release(at)
-        branches.append((tests, hit))
+    hit = cx.own_branch()
+    fast(hit, destination)
+    if destination.local in hit.temps:
+        hit.temps.remove(destination.local)
+        cx.temps.append(destination.local)
+    hit.release(at)
     miss = fallback(cx)
     if guards:
         destination.deliver(miss, expr(miss, node), at)
     miss.release(at)
-    statements = miss.out
-    for tests, hit in reversed(branches):
-        statements = choice(tests, hit.out, statements, at)
-    return destination.result(statements)
+    return destination.result(choice(guards, hit.out, miss.out, at))
 
 
 def _handed_over(cx: Cursor) -> dict[ast.AST, ast.expr]:
