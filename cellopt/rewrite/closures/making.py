@@ -15,8 +15,12 @@ from cellopt.rewrite.closures import escaping, units
 from cellopt.rewrite.closures.cells import captured
 from cellopt.rewrite.core.bindings import Activation, Local, Unit
 from cellopt.rewrite.core.cursor import Cursor
+from cellopt.rewrite.fuse.models import METHODS
 from cellopt.rewrite.lower.expressions import copied, expr, operands, stored_name
-from cellopt.rewrite.lower.inliner import NO_ROOM, bind_variables, unobservably
+from cellopt.rewrite.lower.inliner import bind_variables, unobservably, why_no_room
+from cellopt.runtime.known import ROWS
+
+CONSUMERS = {*METHODS, *(known.name for known in ROWS if known.model and not known.is_adapter)}
 
 
 def start_unit(cx: Cursor, scope: Scope) -> tuple[Cursor, Unit]:
@@ -119,7 +123,7 @@ def define(cx: Cursor, node: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
 
 
 def real_def(cx: Cursor, scope: Scope) -> object:
-    reason = "it is decorated" if scope.decorators else f"`{scope.name}` is also bound, deleted or used in another way"
+    reason = "it is decorated" if scope.decorators else f"the name `{scope.name}` is also bound or deleted elsewhere"
     if not cx.job.constraints.may_replace_variables:
         reason = "its owner has too many local functions, or they depend on each other in too many ways"
     _explain(cx, scope, "closure", "inline", reason)
@@ -135,7 +139,7 @@ def lambda_expression(cx: Cursor, node: ast.Lambda) -> ast.expr:
         isinstance(call, ast.Call) and call.func is not node and not cx.job.calls.target(call.func, cx.scope)
     )
     callee = getattr(cx.facts.parent[call] if isinstance(call, ast.keyword) else call, "func", None)
-    taker = getattr(callee, "id", None) or getattr(callee, "attr", None)
+    taker = _name_of(callee)
     reason = f"it is handed to `{taker}`, which is not inlined" if taker else "it is stored or returned, so it escapes"
     _explain(cx, scope, "closure", "inline", reason)
     return make_lambda(cx, scope, keeps_bytecode)
@@ -160,6 +164,22 @@ def _clauses(inner: Cursor, node: Comprehension, first: ast.expr, at: nodes.Plac
     return nodes.rebuilt(node, at, generators=clauses, **parts)
 
 
+def _why_not_consumed(cx: Cursor, node: Comprehension) -> str:
+    """The reason where no pass has given one. Making room would only help if there is a consumer."""
+    call = cx.facts.parent[node]
+    taker = _name_of(call.func) if isinstance(call, ast.Call) else ""
+    if taker in CONSUMERS and not (cx.can_emit_statements and cx.may_rewrite):
+        return why_no_room(cx)
+    if taker in CONSUMERS or taker == "sum":
+        return f"this call of `{taker}` does not become a loop"
+    goes = f"goes into `{taker}`, and not" if taker else "does not go"
+    return f"it {goes} straight into a known consumer, such as `any`, `list` or `for`"
+
+
+def _name_of(callee: ast.expr | None) -> str:
+    return getattr(callee, "id", None) or getattr(callee, "attr", "")
+
+
 def comprehension(cx: Cursor, node: Comprehension) -> ast.expr:
     """A comprehension or a generator expression, as written."""
     scope = cx.facts.scope[node]
@@ -179,8 +199,7 @@ def comprehension(cx: Cursor, node: Comprehension) -> ast.expr:
         # They are unbound already, but `emit` cannot tell that from how the compiler puts them back.
         return nodes.marker(made, Kind.THEN_RELEASE, cx.at(node), own) if own else made
     kind = "generator" if scope.is_generator else "comprehension"
-    reason = "it does not go straight into a known consumer, such as `any`, `sum` or `for`"
-    _explain(cx, scope, kind, "fuse", reason if cx.can_emit_statements else NO_ROOM)
+    _explain(cx, scope, kind, "fuse", _why_not_consumed(cx, node))
     cx, unit = start_unit(cx, scope)
     first, outer = expr(cx, node.generators[0].iter), Activation(None, None)
     for variable in scope.free:

@@ -14,14 +14,22 @@ from cellopt.rewrite.core.destination import Destination
 from cellopt.rewrite.lower.expressions import expr
 from cellopt.rewrite.lower.statements import leave, suite
 
-NO_ROOM = "no statement can be placed before this part of the expression; give it a line of its own"
 Bindings = dict[Variable, Binding]
+
+
+def why_no_room(cx: Cursor) -> str:
+    """Why no statement can be emitted here. Only in the body of a `def` can the user make room."""
+    if isinstance(cx.scope.node, ast.FunctionDef | ast.AsyncFunctionDef):
+        return "no statement can be placed before this part of the expression; give it a line of its own"
+    around = "generator expression" if cx.scope.is_generator else "comprehension"
+    around = "lambda" if isinstance(cx.scope.node, ast.Lambda) else around
+    return f"it is in a part of the {around} on line {cx.scope.line} where no statement can be placed"
 
 
 def obstacle(cx: Cursor, scope: Scope, home: Activation) -> str:
     """Why `scope`, whose outer variables are those of `home`, cannot run here; empty if it can."""
     if not cx.can_emit_statements or not cx.may_rewrite:
-        return NO_ROOM
+        return why_no_room(cx)
     if reason := cx.job.calls.why_not_inlined(scope) or cx.job.constraints.keeps_frame.get(scope, ""):
         return reason
     if scope in cx.inlining or scope is cx.unit.scope and scope.size > limits.REPEATED_NODES:
