@@ -9,6 +9,7 @@ from cellopt.ir.readable_text import remark
 Def = ast.FunctionDef | ast.AsyncFunctionDef
 ENTRY, RESUME = "<entry>", "<resume {}>"  # remarks that stand for the markers
 FOLDED = "# unpacked in one step; a wrong call still runs the written checks"
+FOLDED_WITHOUT_KEYWORDS = "# set in one step if no keyword is given; other calls still run the written lines"
 SKIP_FROM, SKIP_TO = "# folded: one dispatch lets the usual calls skip from here", "# ... to here"
 
 
@@ -32,7 +33,8 @@ def show_entries(tree: ast.AST, outermost: Scope) -> None:
         if real and (end := RESUME.format(real.plan.resume)) in marks:
             node.args = real.arguments
             steps = [ast.Assign([ast.Name(name, ast.Store())], value) for name, value in real.assignments.items()]
-            node.body[marks.index(ENTRY) : marks.index(end) + 1] = [remark(FOLDED), *steps]
+            folded = remark(FOLDED_WITHOUT_KEYWORDS if real.plan.reads_keywords else FOLDED)
+            node.body[marks.index(ENTRY) : marks.index(end) + 1] = [folded, *steps]
             node.body = [statement for statement in node.body if not _mark(statement)]
         else:
             node.body = [

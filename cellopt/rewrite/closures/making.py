@@ -15,12 +15,11 @@ from cellopt.rewrite.closures import escaping, units
 from cellopt.rewrite.closures.cells import captured
 from cellopt.rewrite.core.bindings import Activation, Local, Unit
 from cellopt.rewrite.core.cursor import Cursor
-from cellopt.rewrite.fuse.models import METHODS
 from cellopt.rewrite.lower.expressions import copied, expr, operands, stored_name
 from cellopt.rewrite.lower.inliner import bind_variables, unobservably, why_no_room
 from cellopt.runtime.known import ROWS
 
-CONSUMERS = {*METHODS, *(known.name for known in ROWS if known.model and not known.is_adapter)}
+CONSUMERS = {known.name for known in ROWS if known.model and not known.is_adapter}
 
 
 def start_unit(cx: Cursor, scope: Scope) -> tuple[Cursor, Unit]:
@@ -168,7 +167,7 @@ def _why_not_consumed(cx: Cursor, node: Comprehension) -> str:
     """The reason where no pass has given one. Making room would only help if there is a consumer."""
     call = cx.facts.parent[node]
     taker = _name_of(call.func) if isinstance(call, ast.Call) else ""
-    if taker in CONSUMERS and not (cx.can_emit_statements and cx.may_rewrite):
+    if taker and not cx.can_emit_statements and (taker in CONSUMERS or isinstance(cx.scope.node, ast.expr)):
         return why_no_room(cx)
     if taker in CONSUMERS or taker == "sum":
         return f"this call of `{taker}` does not become a loop"

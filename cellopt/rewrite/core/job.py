@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import ast
 from _imp import source_hash
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from cellopt import limits
@@ -67,6 +69,7 @@ class Job:
         self.dirty: set[ast.AST] = set()  # nodes that hold something to rewrite
         self.captures: dict[Variable, dict[Scope, bool]] = {}  # real closures, and whether each has its own cell
         self.decisions: dict[tuple[ast.AST, str], Decision] = {}
+        self._conditions: list[str] = []  # what must be true of the inputs for the code being emitted to run
         self.reasons: dict[ast.AST, str] = {}  # why a pass let a closure be, for when it is made
         self.names_used = scope.globals.union(*(inner.variables for inner in scope.descendants()))
         self.needs_retry = False  # it has emitted something that does not work, and must be made again
@@ -139,10 +142,21 @@ class Job:
                         kept[callee] = f"`{scope.name}`, which is really made, captures it"
                         pending.append(callee)
 
+    @contextmanager
+    def only_when(self, condition: str) -> Iterator[None]:
+        """What is rewritten in this block runs only for some inputs, and its decisions say so."""
+        self._conditions.append(condition)
+        try:
+            yield
+        finally:
+            self._conditions.pop()
+
     def decide(self, scope: Scope, node: Any, kind: str, rewrite: str, applied: bool, reason: str) -> None:
         """Record what became of `node`, which is written in `scope`. Success at any of its copies counts."""
         if (node, rewrite) not in self.decisions or applied and not self.decisions[node, rewrite].applied:
             while scope.parent and scope.parent.parent and isinstance(scope.node, ast.expr):
                 scope = scope.parent
+            if applied and self._conditions:
+                reason += f", but only when {' and '.join(dict.fromkeys(self._conditions))}"
             decision = Decision(node.lineno, node.col_offset, scope.qualname, kind, rewrite, applied, reason)
             self.decisions[node, rewrite] = decision

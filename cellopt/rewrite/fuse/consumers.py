@@ -112,6 +112,8 @@ def method(cx: Cursor, node: ast.Call) -> ast.expr | None:
     callee = node.func
     if not isinstance(callee, ast.Attribute) or callee.attr not in models.METHODS or cx.in_model:
         return None
+    if node.args and isinstance(node.args[0], ast.GeneratorExp) and not cx.can_emit_statements and not cx.is_fallback:
+        cx.job.reasons[node.args[0]] = inliner.why_no_room(cx)
     if len(node.args) != 1 or node.keywords or not (stream := stream_of(cx, node.args[0])):
         return None
     known, has_pairs = exact_type(callee.value, cx.facts), _is_pair(element_of(stream))
@@ -131,8 +133,11 @@ def method(cx: Cursor, node: ast.Call) -> ast.expr | None:
     application.unmade[node.args[0]] = stream
     receiver = cx.spill(expr(cx, callee.value), "receiver")
     cx = cx.but(substitutes=cx.substitutes | {callee.value: receiver})
-    tests = [] if known else [guards.has_type(receiver, kind.__name__, cx.at(node))]
-    return consume(cx, node, application, tests, call_place(cx, node))
+    if known:
+        return consume(cx, node, application, [], call_place(cx, node))
+    tests = [guards.has_type(receiver, kind.__name__, cx.at(node))]
+    with cx.job.only_when(f"`{callee.attr}` is called on a `{kind.__name__}`"):
+        return consume(cx, node, application, tests, call_place(cx, node))
 
 
 def written_as_call(node: ast.expr, *operands: ast.expr) -> ast.Call:

@@ -167,7 +167,8 @@ def _module_callee(cx: Cursor, node: ast.Call) -> Callee | None:
 def _local_callee(cx: Cursor, node: ast.Call, closure: LocalFunction) -> Callee | None:
     match = arguments.match(closure.scope.arguments, node)
     if not match or not cx.job.enabled("inline"):
-        cx.job.reasons[closure.scope.node] = "inlining is switched off" if match else "a call does not match it"
+        mismatch = f"the call on line {node.lineno} has `*` or `**`, or arguments that do not fit"
+        cx.job.reasons[closure.scope.node] = "inlining is switched off" if match else mismatch
         return None
     return Callee(cx, node, closure, match)
 

@@ -32,11 +32,11 @@ def call(cx: Cursor, node: ast.Call) -> ast.expr | None:
         return None
     if cx.can_emit_statements and (kind := _expected_type(cx, node.func)):
         # A callee in C may keep the dict, or change it. One in Python gets only the items.
-        cx.decide(load, "entry", "entry", True, f"`**{name}` is passed to Python code without a copy")
+        cx.decide(load, "entry", "entry", True, f"`**{name}` is not copied, but only when the callee is Python code")
         callee = cx.spill(expr(cx, node.func), "callee")
         cx = cx.but(substitutes=cx.substitutes | {node.func: callee}, can_emit_statements=False)
         return ast.IfExp(guards.has_type(callee, kind, at), _uncopied(cx, node), written_call(cx, node), **at)
-    cx.decide(load, "entry", "entry", True, f"`**{name}` is left out when it is empty")
+    cx.decide(load, "entry", "entry", True, f"`**{name}` is not copied, but only when it is empty")
     cx = cx.in_place()
     bare = written_call(cx, nodes.rebuilt(node, None, keywords=[]))
     assert isinstance(bare, ast.Call)

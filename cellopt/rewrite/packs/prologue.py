@@ -5,7 +5,7 @@ import ast
 from cellopt import limits
 from cellopt.analysis import entry
 from cellopt.analysis.parameters import signature
-from cellopt.analysis.scopes import has_docstring
+from cellopt.analysis.scopes import Scope, has_docstring
 from cellopt.ir import nodes
 from cellopt.ir.markers import Kind
 from cellopt.rewrite.core.cursor import Cursor
@@ -33,6 +33,7 @@ def emit_entry(cx: Cursor) -> int:
     cx.unit.plans = plans = dict(list(plans.items())[: limits.ENTRY_PLANS])
     amounts = signature(scope)
     summary = f": {scope.name}({ast.unparse(amounts.arguments)})" if amounts else ""
+    summary += _only_some_calls(scope, plans, bool(amounts))
     cx.decide(node, "entry", "entry", True, "its entry is folded into one dispatch" + summary)
     resumes, at = {plan.resume for plan in plans.values()}, cx.at(node.body[start])
     cx.emit(nodes.marker_statement(Kind.ENTRY, at))
@@ -41,3 +42,13 @@ def emit_entry(cx: Cursor) -> int:
         if index + 1 in resumes:
             cx.emit(nodes.marker_statement(Kind.RESUME, at, index + 1))
     return max(resumes)
+
+
+def _only_some_calls(scope: Scope, plans: dict[int | None, entry.Plan], shows_signature: bool) -> str:
+    """Which calls the folded entry takes, unless that is every call that fits the signature."""
+    (args, kwargs), conditions = entry.packs(scope), []
+    if args and None not in plans and not shows_signature:
+        conditions.append(f"the length of `*{args.name}` is {' or '.join(map(str, plans))}")
+    if kwargs and any(plan.reads_keywords for plan in plans.values()):
+        conditions.append(f"`**{kwargs.name}` is empty")
+    return f", but only when {' and '.join(conditions)}" if conditions else ""
