@@ -1,6 +1,7 @@
 """Scopes, variables and points in control flow: what one walk over a function finds."""
 
 import ast
+from functools import cached_property
 from typing import NamedTuple
 
 from cellopt import versions
@@ -138,6 +139,11 @@ class Scope:
         while scope.is_comprehension and scope is not limit and scope.parent:
             scope = scope.parent
         return scope
+
+    @cached_property
+    def may_keep_errors(self) -> bool:
+        """It has `except ... as error`, so a traceback may show its frame after it has returned."""
+        return any(variable.handlers for variable in self.variables.values())
 
     def sharing_its_frame(self) -> list["Scope"]:
         """This scope, and the comprehensions that CPython runs inside it."""

@@ -23,6 +23,18 @@ def span(*args, **options):
     step = options.pop('step', 1)
     return (stop - start) // step
 
+def shares(items, budget):
+    for item in items:
+        yield budget // item
+
+class Tree:
+    def __init__(self, items):
+        self.items = items
+
+    def visit(self, block):
+        for item in self.items:
+            block(item)
+
 def drive(coroutine):
     coroutine.send(None)
 """
@@ -75,6 +87,19 @@ FAILING = rows(
     "    return list(shares)\nreturn total(xs)",
     box_of_inlined_code="def count():\n    box = [0]\n    def bump(): box[0] += k\n    bump()\n"
     "    return box[0] // 0\nreturn count()",
+    box_in_a_frame_that_kept_its_error="def kept(k):\n    box = [0]\n    def bump(): box[0] += k\n    bump()\n"
+    "    try: k // 0\n    except ZeroDivisionError as e: return e\nraise outside.look(kept)(k)",
+    map_in_a_frame_that_kept_its_error="def kept(xs):\n    ones = map(lambda x: 1, xs)\n    any(x for x in ones)\n"
+    "    try: 1 // 0\n    except ZeroDivisionError as e: return e\nany(x for x in xs)\nraise outside.look(kept)(xs)",
+    module_generator="for share in shares(xs, k): pass",
+    method="Tree(xs).visit(lambda x: k // x)",
+    base_case="def walk(n):\n    if n < 1: return k // n\n    return walk(n - 1)\nreturn walk(2)",
+    comprehension_hides_a_parameter="def share(y): return [k // y for y in xs]\nreturn share(5)",
+    captured_loop_variable="return list((lambda: x, k // x) for x in xs)",
+    folded_entry="def share(a, **options):\n    by = options.pop('by', 0)\n    to = options.pop('to', 0)\n"
+    "    if options: raise TypeError\n    return a // by\nreturn outside.look(share)(1, to=2)",
+    thrown_into_a_generator="def items():\n    for y in (x * k for x in xs): yield y\n"
+    "started = outside.look(items())\nnext(started)\nstarted.throw(KeyError)",
     caught_inside_and_returned="def share(x):\n    try: return k // x\n    except ZeroDivisionError as e: return e\n"
     "raise share(0)",
     caught_inside_and_chained="def share(x):\n    try: return k // x\n    except ZeroDivisionError: raise KeyError(x)\n"

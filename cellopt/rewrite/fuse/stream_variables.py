@@ -75,6 +75,7 @@ def stream_variable(cx: Cursor, variable: Variable) -> Deferred | None:
     node, facts = definition(variable), cx.facts
     known = guards.known_callable(cx, node.func) if isinstance(node, ast.Call) else None
     is_adapter = known and known.is_adapter and known.callback and not cx.activation.inlined
+    is_adapter = is_adapter and not variable.scope.may_keep_errors  # their tracebacks would not show it
     if (
         not (is_adapter or isinstance(node, ast.GeneratorExp))
         or node in cx.job.constraints.materialized

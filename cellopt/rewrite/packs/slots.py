@@ -74,6 +74,8 @@ def box(cx: Cursor, variable: Variable) -> Box | None:
     )
     if not reason and (needed := job.exposure.needed_at(variable)):
         reason = f"the call on line {needed[0].lineno} leads to code that may look it up in the frame"
+    if not reason and variable.scope.may_keep_errors:
+        reason = "its function may keep an error that it catches, whose traceback would not show it"
     if not reason or variable.capturers:
         cx.decide(display, "box", "slots", not reason, reason or f"`{variable.name}` becomes variables")
     if reason:
