@@ -104,7 +104,7 @@ def _verdict(site: Site) -> tuple[str, str]:
 def _print_prediction(prediction: Prediction, runs: int) -> None:
     out.print(f"The program ran {runs} times. Plain, it takes {prediction.seconds:.2f} s of processor time.")
     if prediction.waited > prediction.seconds:
-        out.print(f"It also waits for {prediction.waited:.2f} s, which cellopt does not shorten and this leaves out.")
+        out.print(f"It also spent {prediction.waited:.2f} s waiting, which is not in the figures below.")
     if not prediction.packages:
         out.print("No further installed module is worth optimizing.")
     verdict = "" if prediction.speedup >= CLEAR_GAIN else " There is little or nothing to gain."
