@@ -18,6 +18,7 @@ ROUNDS = 8  # attempts at one function; each keeps as written what the one befor
 YIELDS = 8  # in a fused generator function; each gets a copy of its consumer's loop body
 NAMESAKES = 3  # methods of one name; among more, the first is too poor a guess for a receiver other than `self`
 SMALL_FUNCTION_STEPS = 40  # instructions; in a longer function, one call less does not show
+LEAST_TURNS = 8  # of a loop, for the calls that inlining saves to outweigh the check of a function's code
 PATCHING_PLACES = 16  # where one function may be patched; past these it is always guarded, to keep the time linear
 BLANK_LINES_FOR_A_LINE = 200  # put before a function's text to number its lines; past that, renumbering is faster
 

@@ -28,6 +28,8 @@ IMPORT_FLAG_BITS = 2 if sys.version_info >= (3, 15) else 0
 NULL_FOLLOWS_CALLEE = sys.version_info >= (3, 13)
 # LOAD_FAST_AND_CLEAR pushes NULL for a slot that is unbound.
 LOADS_CAN_GIVE_NULL = sys.version_info >= (3, 12)
+# Calling a small function is quicker than reading its `__code__` and running its body inline.
+CALLS_BEAT_CODE_CHECKS = sys.version_info >= (3, 12)
 CALL_INSTRUCTIONS = ("PRECALL", "CALL") if sys.version_info < (3, 12) else ("CALL",)
 # An error from a signal handler at a backward jump counts as raised by the instruction before the jump's target.
 INTERRUPTS_PRECEDE_LOOP_HEADS = sys.version_info < (3, 13)

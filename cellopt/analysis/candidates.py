@@ -7,6 +7,7 @@ from opcode import opmap
 from types import CodeType
 
 from cellopt import limits
+from cellopt.analysis import library
 from cellopt.analysis.generators import may_give_generator
 from cellopt.analysis.instructions import (
     CACHE,
@@ -27,6 +28,7 @@ BACKWARD_JUMPS = [
     for name, code in opmap.items()
     if "BACKWARD" in name and code < 256 and "INTERRUPT" not in name and "INSTRUMENTED" not in name
 ]
+NOT_PLAIN = CO_VARARGS | CO_VARKEYWORDS | CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR
 DICT_MERGE = opmap["DICT_MERGE"]
 # An entry has one of these instructions, or else calls `len`, `list`, `pop` or `get`.
 ENTRY_OPERATIONS = {
@@ -90,9 +92,7 @@ def has_closures(function: Definition) -> bool:
 def is_small(function: Definition) -> bool:
     """A plain function, in whose time the call itself is a large share."""
     code = function.code
-    if code.co_flags & (CO_VARARGS | CO_VARKEYWORDS | CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR) or has_closures(
-        function
-    ):
+    if code.co_flags & NOT_PLAIN or has_closures(function):
         return False
     operations = code.co_code[::2]
     return len(operations) - operations.count(CACHE) <= limits.SMALL_FUNCTION_STEPS and not _loops(Instructions(code))
@@ -104,13 +104,21 @@ def _loops(body: Instructions) -> list[range]:
     return [range(index - body.argument(index), index) for index in jumps]
 
 
-def _calls_in_loop(code: CodeType, names: Set[str]) -> bool:
-    if names.isdisjoint(code.co_names):
+def _may_be_seen(module: Module, body: Instructions, part: range) -> bool:
+    """False if the instructions in `part` plainly make an unseen call, of a method or of something imported."""
+    for index in body.find(LOAD_GLOBAL):
+        origin = module.imports.get(body.name(index)) if index in part and body.argument(index) & 1 else None
+        if origin and origin.partition(".")[0] not in library.PACKAGES:
+            return False
+    methods = {body.name(index) for index in body.method_loads() if index in part} - module.generator_methods
+    return all(name in library.METHODS or name in library.FUNCTION_NAMES for name in methods)
+
+
+def _calls_in_seen_loop(module: Module, code: CodeType, names: Set[str]) -> bool:
+    if names.isdisjoint(code.co_names) or not (loops := _loops(body := Instructions(code))):
         return False
-    body = Instructions(code)
-    loops = _loops(body)
-    loads = (index for index in body.find(LOAD_GLOBAL) if body.argument(index) & 1 and body.name(index) in names)
-    return bool(loops) and any(index in loop for index in loads for loop in loops)
+    loads = [index for index in body.find(LOAD_GLOBAL) if body.argument(index) & 1 and body.name(index) in names]
+    return any(any(index in loop for index in loads) and _may_be_seen(module, body, loop) for loop in loops)
 
 
 def candidates(module: Module) -> tuple[list[Definition], dict[str, Definition]]:
@@ -119,7 +127,11 @@ def candidates(module: Module) -> tuple[list[Definition], dict[str, Definition]]
     unpacking = {function for function in functions if unpacks_arguments(function)}
     globals_ = {name: function for name, function in module.globals.items() if not function.is_class}
     inlinable = {name: each for name, each in globals_.items() if each in unpacking or may_give_generator(each.code)}
-    small = {name: function for name, function in globals_.items() if is_small(function)}
+    small = {
+        name: function
+        for name, function in globals_.items()
+        if is_small(function) and _may_be_seen(module, Instructions(function.code), range(len(function.code.co_code)))
+    }
     names = inlinable.keys() | module.generator_methods
     found = [
         function
@@ -128,6 +140,6 @@ def candidates(module: Module) -> tuple[list[Definition], dict[str, Definition]]
         or function in unpacking
         or _forwards_keywords(function.code)
         or not names.isdisjoint(function.code.co_names)
-        or _calls_in_loop(function.code, small.keys())
+        or _calls_in_seen_loop(module, function.code, small.keys())
     ]
     return found, inlinable | small

@@ -46,6 +46,12 @@ class Instructions:
         """The name of each instruction that is one of `operations`."""
         return [self.name(index) for operation in operations for index in self.find(operation)]
 
+    def method_loads(self) -> Iterator[int]:
+        """The lookups of attributes that are then called, unless they are those of an imported name."""
+        if not versions.ATTRIBUTE_FLAG_BITS:
+            return self.find(opmap["LOAD_METHOD"])
+        return (index for index in self.find(LOAD_ATTR) if self.argument(index) & 1)
+
     def imported(self, index: int) -> "Import":
         """What the `IMPORT_NAME` at `index` imports. The two instructions before it push its level and its names."""
         names = self.before(index)

@@ -123,6 +123,8 @@ FUNCTIONS = {
     for names, callbacks in groups.items()
     for name in names.split()
 }
+PACKAGES = frozenset(origin.partition(".")[0] for origin in FUNCTIONS)
+FUNCTION_NAMES = frozenset(origin.rpartition(".")[2] for origin in FUNCTIONS)
 # What these return only fetches items or attributes, so it is as good a callback as a builtin.
 GETTERS = ("operator.itemgetter", "operator.attrgetter")
 

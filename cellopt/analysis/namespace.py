@@ -4,10 +4,11 @@ import builtins
 from opcode import opmap
 from types import CodeType
 
-from cellopt.analysis.instructions import IMPORT_NAME, LOAD_ATTR, Instructions
+from cellopt.analysis.instructions import IMPORT_NAME, LOAD_ATTR, LOAD_CONST, Instructions
 
 STORE_NAME, STORE_GLOBAL, LOAD_NAME = opmap["STORE_NAME"], opmap["STORE_GLOBAL"], opmap["LOAD_NAME"]
 IMPORT_FROM = opmap["IMPORT_FROM"]
+BUILD_TUPLE, BUILD_LIST, LIST_EXTEND = opmap["BUILD_TUPLE"], opmap["BUILD_LIST"], opmap["LIST_EXTEND"]
 
 EXCEPTIONS = frozenset(
     name
@@ -31,6 +32,7 @@ class Namespace:
         self.modules: set[str] = set()  # bound by `import a`, and so certainly a module
         self.mixed: set[str] = set()  # bound to more than one origin, or also by something other than an import
         self.aliases: dict[str, str] = {}  # for `a = b` and `a = m.b`, the `b`
+        self.lengths: dict[str, int] = {}  # of the tuples and lists that are written out, and not empty
         self._origins: dict[str, str] = {}
         body = Instructions(code)
         imports = {index: body.imported(index) for index in body.find(IMPORT_NAME)}
@@ -49,6 +51,17 @@ class Namespace:
                 self.imports[name] = origin
             elif operation in (LOAD_NAME, LOAD_ATTR):
                 self.aliases[name] = body.name(source)
+            elif length := _display_length(body, source):
+                self.lengths[name] = length
             self.assigned[name] = self.assigned.get(name, 0) + 1
             if self._origins.setdefault(name, origin) != origin:
                 self.mixed.add(name)
+
+
+def _display_length(body: Instructions, index: int) -> int:
+    """Of the tuple or list that the instruction at `index` finishes; 0 if it makes none."""
+    if body.operations[index] in (BUILD_TUPLE, BUILD_LIST):
+        return body.argument(index)
+    index = body.before(index) if body.operations[index] == LIST_EXTEND else index
+    items = body.code.co_consts[body.argument(index)] if body.operations[index] == LOAD_CONST else None
+    return len(items) if type(items) is tuple else 0

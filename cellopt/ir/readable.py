@@ -49,7 +49,7 @@ def _goes_without_saying(test: ast.expr) -> bool:
             return True
         case ast.Compare(ast.Name(name), [ast.Is()], [ast.Name(other)]) if name == other or hint_of(name) == BOUND_TO:
             return True  # the lookup gave a method
-        case ast.Compare(comparators=[remembered]) | ast.NamedExpr(remembered):
+        case ast.Compare(ast.NamedExpr(remembered)) | ast.Compare(comparators=[remembered]):
             return _is_checked(remembered)
     return False
 

@@ -29,7 +29,7 @@ def views(code):
         function_on_a_cold_path=ADD + "total = add(1)\nif total > 2: outside.look()",
         function_in_a_handler=ADD + "total = add(1)\ntry: xs[9]\nexcept IndexError: outside.look()",
         function_in_a_finally=ADD + "try: return add(1)\nfinally: outside.look()",
-        function_from_the_last_turn="for x in xs:\n    outside.look()\n    def add(): return x + k\n    k = add()",
+        function_from_the_last_turn="for x in xs:\n    outside.look()\n    def add(y): return x + k\n    k = add(y=0)",
         function_not_yet_defined="outside.look()\n" + ADD + "return add(1)",
         box="box = [0]\ndef bump(): box[0] += k\nbump()\noutside.look()\nbump()\noutside.look()",
         dict_box="state = {'n': 0}\ndef bump(): state['n'] += k\nbump()\noutside.look()",
@@ -98,18 +98,19 @@ def test_an_owner_that_counts_frames_is_optimized(call, work, rewrite):
 @pytest.mark.parametrize(
     "body",
     rows(
-        looked_up=ADD + "return add(1), outside.lookup('add(5)'), add(2)",
-        code=ADD + "a = add(1)\noutside.patch('add', '__code__', (lambda x: x * k * 9).__code__)\nreturn a, add(1)",
+        looked_up=ADD + "return add(x=1), outside.lookup('add(5)'), add(x=2)",
+        code=ADD + "a = add(1)\noutside.patch('add', '__code__', (lambda x: x * k * 9).__code__)\nreturn a, add(x=1)",
         defaults="def add(x=1): return x + k\na = add()\noutside.patch('add', '__defaults__', (7,))\nreturn a, add()",
         keyword_defaults="def add(*, x=1): return x + k\na = add()\noutside.lookup('add').__kwdefaults__['x'] = 7\n"
         "return a, add()",
-        in_a_loop=ADD + "for x in xs:\n    print(add(x))\n"
+        in_a_loop=ADD + "for x in xs:\n    print(add(x=x))\n"
         "    outside.patch('add', '__code__', (lambda x: x * k * 9).__code__)",
-        same_object_each_time=ADD + "return add(1), outside.lookup('add') is outside.lookup('add')",
-        cell_is_shared=ADD + "found = outside.lookup('add')\nk = 10\nreturn add(1), found(1)",
+        same_object_each_time=ADD + "return add(x=1), outside.lookup('add') is outside.lookup('add')",
+        cell_is_shared=ADD + "found = outside.lookup('add')\nk = 10\nreturn add(x=1), found(1)",
     ),
 )
 def test_a_function_that_has_to_exist_is_inlined_and_can_be_patched(body):
+    """The calls have keywords, since one without is quicker than a guard, and stays."""
     fires(program(body), "inline")
 
 

@@ -52,7 +52,7 @@ def test_declines(body, reason):
         "try: g(1)\nexcept KeyError: pass",
         error="def g(x): return k // x\ndef h(x): return g(x) + 1\nreturn h(0)",
         packs="def g(*args, **kwargs): return args, kwargs, k\nreturn g(1, 2, z=3)",
-        closure_for_each_call="def g(x): return lambda: x\nreturn [h() for h in [g(1), g(2)]]",
+        closure_for_each_call="def g(x): return lambda: x\nreturn [h() for h in [g(x=1), g(x=2)]]",
         generator="def g():\n    yield k\n    for x in xs: yield x\nfor y in g():\n    if y > 2: break\n"
         "return y, tuple(g())",
         generator_delegates="def g():\n    yield from (x + k for x in xs)\n    yield from range(k)\nreturn list(g())",

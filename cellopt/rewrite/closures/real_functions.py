@@ -1,10 +1,10 @@
 """`inline` for a local function that has to exist. It is made as written, and its calls are still replaced.
 
 def fits(job): return job.size <= room          def fits(job): return job.size <= room
-log.debug("...")                           ->   log.debug("...")
-if fits(job): ...                               if job.size <= room if fits.__code__ is FITS_CODE else fits(job): ...
+if fits(job): ...                          ->   if job.size <= room: ...
+log.debug("...")                                log.debug("...")
 
-There is no guard where nothing can have got hold of the function yet.
+Once other code may have got hold of the function, a call needs a guard on its code. `inline.callees` says if that pays.
 """
 
 import ast

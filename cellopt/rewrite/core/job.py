@@ -153,6 +153,10 @@ class Job:
 
     def decide(self, scope: Scope, node: Any, kind: str, rewrite: str, applied: bool, reason: str) -> None:
         """Record what became of `node`, which is written in `scope`. Success at any of its copies counts."""
+        if scope.facts is not self.root.scope.facts:  # in a copy of another function, which has its own decisions
+            if not applied:
+                return
+            reason = f"{reason}, where `{self.root.scope.qualname}` inlines it"
         if (node, rewrite) not in self.decisions or applied and not self.decisions[node, rewrite].applied:
             while scope.parent and scope.parent.parent and isinstance(scope.node, ast.expr):
                 scope = scope.parent

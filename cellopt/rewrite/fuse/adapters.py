@@ -24,11 +24,6 @@ def can_be_called_here(cx: Cursor, node: ast.expr) -> bool:
     return not versions.CONSTRUCTORS_TAKE_TWO_FRAMES or target is True or isinstance(target, Scope)
 
 
-def is_simple(node: ast.expr) -> bool:
-    """Evaluating it cannot patch a builtin, so a later callee may be checked before it."""
-    return isinstance(node.value if isinstance(node, ast.Attribute) else node, ast.Name | ast.Lambda | ast.Constant)
-
-
 class Adapter(Stream):
     def __init__(self, home: Cursor, known: Known, application: Application, source: Stream) -> None:
         self.home, self.known, self.application, self.source = home, known, application, source
@@ -81,7 +76,7 @@ def adapter(cx: Cursor, node: ast.Call) -> Stream | None:
     parameter, arity = known.callback or ("", 0)
     items, function, traits = application.argument("items"), application.argument(parameter), application.traits
     options = [given for given in application.given.values() if given not in (items, function)]
-    if not items or function and not is_simple(function):
+    if not items or function and not early.is_simple(function):
         return None
     if any(type(getattr(option, "value", None)) is not int for option in options):  # any other might be rejected
         return None

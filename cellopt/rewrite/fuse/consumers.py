@@ -14,7 +14,7 @@ from cellopt.rewrite.closures import sort_keys
 from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.core.destination import Destination
 from cellopt.rewrite.fuse import known_callees, models
-from cellopt.rewrite.fuse.adapters import can_be_called_here, is_simple
+from cellopt.rewrite.fuse.adapters import can_be_called_here
 from cellopt.rewrite.fuse.application import Application
 from cellopt.rewrite.fuse.generators import element_of
 from cellopt.rewrite.inline import early
@@ -88,7 +88,7 @@ def known_consumer(cx: Cursor, node: ast.Call) -> ast.expr | None:
     callback = application.argument(known.callback[0]) if known.callback else None
     if node.args and not application.match:
         cx.job.reasons[node.args[0]] = f"`{known.name}` does not become a loop with these arguments"
-    if not items or callback is node.args[0] and not is_simple(callback):
+    if not items or callback is node.args[0] and not early.is_simple(callback):
         return None
     stream = stream_for(cx, application)
     if callback and known.callback and (closure := find_callback(cx, callback, known.callback[1])):

@@ -2,14 +2,17 @@
 
 import ast
 
+from cellopt import versions
 from cellopt.analysis import arguments, entry
 from cellopt.analysis.candidates import is_small
 from cellopt.analysis.generators import gives_generator
 from cellopt.analysis.module import Definition
 from cellopt.analysis.scopes import Scope
+from cellopt.analysis.short_loops import is_in_short_loop
 from cellopt.ir import nodes
 from cellopt.limits import Declined
 from cellopt.rewrite.closures.local_functions import evaluate_function_argument, local_function_in
+from cellopt.rewrite.closures.real_functions import RealFunction
 from cellopt.rewrite.closures.sink import LocalFunction
 from cellopt.rewrite.core.bindings import Activation
 from cellopt.rewrite.core.cursor import Cursor
@@ -54,7 +57,7 @@ class Callee:
 
     def decline(self, reason: str) -> None:
         cx = self.caller
-        if not self.closure:
+        if not self.closure or isinstance(self.closure, RealFunction):  # whose `def` says why it is made
             cx.decide(self.node, "call", "inline", False, f"`{self.scope.name}` is not inlined: {reason}")
             return
         cx.job.reasons[self.scope.node] = reason
@@ -132,6 +135,11 @@ class Callee:
         return inliner.enter(cx, self.scope, self.home, call, bindings)
 
     @property
+    def only_unpacks(self) -> bool:
+        """Inlining it saves packing its arguments, which is the work of `slots`."""
+        return bool(self.plan and not self.callbacks and not slots.packs_to_build(self.scope, self.plan))
+
+    @property
     def start(self) -> int:
         return self.plan.resume if self.plan else 0
 
@@ -180,33 +188,43 @@ def _unless_obstructed(callee: Callee | None) -> Callee | None:
     return callee
 
 
-def _pays_for_guard(cx: Cursor, callee: Callee) -> bool:
-    """Checking a function's code costs more than calling it. So that must save more, or be done once for a loop."""
-    may_inline = cx.job.enabled("inline")
-    if callee.scope.yields or gives_generator(callee.scope) and not callee.callbacks:
-        reason = cx.job.reasons.get(callee.node) or cx.job.reasons.get(callee.scope.node)
-        if may_inline:
-            callee.decline(reason or "its generator does not go straight into a known consumer, such as `any` or `for`")
-        return False
-    if callee.callbacks:
-        return may_inline
-    if callee.plan and not slots.packs_to_build(callee.scope, callee.plan):
-        return True
-    if not (may_inline and cx.loops and callee.definition and is_small(callee.definition)) or callee.lookup:
-        return False
-    if cx.expects_errors:
-        callee.decline("its caller catches errors, and those are dearer in inlined code")
-    elif not guards.is_in_quiet_loop(cx):
-        callee.decline("its loop may run code that patches it, and a guard on each turn would cost more than the call")
-    return not cx.expects_errors and guards.is_in_quiet_loop(cx)
+def _why_no_gain(cx: Cursor, callee: Callee) -> str:
+    """Checking a function's code costs as much as calling it. So inlining must save more, or check once for a loop."""
+    scope, node, closure = callee.scope, callee.node, callee.closure
+    if not closure and (scope.yields or gives_generator(scope) and not callee.callbacks):
+        if isinstance(cx.facts.parent[node], ast.YieldFrom):
+            return "`yield from` becomes a loop only where its own generator is fused"
+        reason = cx.job.reasons.get(node) or cx.job.reasons.get(scope.node)
+        return reason or "its generator does not go straight into a known consumer, such as `any` or `for`"
+    if callee.callbacks or callee.only_unpacks:
+        return ""
+    if closure:
+        is_dear = cx.in_model or node.keywords or scope.is_generator or scope.is_async or any(entry.packs(scope))
+        is_checked = isinstance(closure, RealFunction) and closure.may_be_patched()
+        if is_dear or not is_checked or not versions.CALLS_BEAT_CODE_CHECKS:
+            return ""
+    elif not callee.definition or callee.lookup or not is_small(callee.definition):
+        return "it is given no lambda or local function, and is too long for one call less to show"
+    elif cx.expects_errors:
+        return "its caller catches errors, and those are dearer in inlined code"
+    if not (loops := guards.quiet_loops(cx)):
+        return "it may be patched before each call, and checking its code would cost more than the call"
+    if loops == 1 and is_in_short_loop(cx.job.module, node, cx.scope):
+        return "its loop is too short to make up for checking its code"
+    return ""
 
 
 def find_callee(cx: Cursor, node: ast.Call) -> Callee | None:
     """The function that `node` calls for its result, if it can be inlined here."""
-    if closure := local_function_in(cx, node.func):
-        return _unless_obstructed(_local_callee(cx, node, closure))
-    callee = _module_callee(cx, node)
-    return _unless_obstructed(callee) if callee and _pays_for_guard(cx, callee) else None
+    closure = local_function_in(cx, node.func)
+    callee = _local_callee(cx, node, closure) if closure else _module_callee(cx, node)
+    if not callee or not closure and not cx.job.enabled("inline") and not callee.only_unpacks:
+        return None
+    if reason := _why_no_gain(cx, callee):
+        if closure or cx.loops or gives_generator(callee.scope):  # nobody wonders about any other call
+            callee.decline(reason)
+        return None
+    return _unless_obstructed(callee)
 
 
 def find_generator(cx: Cursor, node: ast.Call) -> Callee | None:

@@ -18,10 +18,10 @@ def runs_no_code(cx: Cursor, operand: Operand) -> bool:
     return isinstance(operand, ast.expr) and (isinstance(operand, ast.Name) or is_inert(cx, operand))
 
 
-def is_simple(cx: Cursor, operand: Operand) -> bool:
-    """At most an attribute is looked up, which is taken not to patch a builtin."""
+def is_simple(operand: Operand) -> bool:
+    """Evaluating it cannot patch a builtin, so a later callee may be checked before it."""
     node = operand.callee if isinstance(operand, MethodLookup) else operand
-    return runs_no_code(cx, node.value if isinstance(node, ast.Attribute) else node)
+    return isinstance(node.value if isinstance(node, ast.Attribute) else node, ast.Name | ast.Lambda | ast.Constant)
 
 
 def operands_of(cx: Cursor, call: ast.Call, unmade: Unmade, lookup: MethodLookup | None = None) -> list[Operand]:
@@ -73,7 +73,7 @@ def guards_of_consumer(
         written = arguments.operands(call)
         earlier = [node for node in written[: written.index(items)] if node not in unmade]
         # The builtin is fetched first, and its operands may patch it.
-        if tests and isinstance(call.func, ast.Name) and not all(is_simple(cx, operand) for operand in due):
+        if tests and isinstance(call.func, ast.Name) and not all(map(is_simple, due)):
             at = cx.at(call)
             tests = [cx.store(cx.flag(), nodes.truth(nodes.every(tests, at), at), at)]
             if not is_open_coded(call):  # with its callee saved, the compiler would give its loop another position

@@ -40,8 +40,10 @@ def has_code(function: ast.expr, expected: object, at: Place) -> ast.expr:
     return nodes.same(nodes.attribute(function, "__code__", at), nodes.marker(None, Kind.CODE, at, expected), at)
 
 
-def is_in_quiet_loop(cx: Cursor) -> bool:
-    return _quiet_loop_index(cx) is not None
+def quiet_loops(cx: Cursor) -> int:
+    """How many of the loops around `cx` share one check of a function's code."""
+    index = _quiet_loop_index(cx)
+    return 0 if index is None else len(cx.loops) - index
 
 
 def _quiet_loop_index(cx: Cursor) -> int | None:
@@ -60,7 +62,11 @@ def once_in_loop(cx: Cursor, function: ast.expr, key: object, tests: list[ast.ex
         loop.checked[key] = loop.outside.kept_temp(CHECKED, steady=False)
         loop.outside.but(out=loop.before.body).store(loop.checked[key], nodes.constant(UNCHECKED, at), at)
     checked = loop.checked[key]
-    first_time = nodes.every([*tests, ast.NamedExpr(checked.target(at), function, **at)], at)
+    # This is always true, and quicker than asking for the truth of a function.
+    remember = ast.Compare(
+        ast.NamedExpr(checked.target(at), function, **at), [ast.IsNot()], [nodes.constant(None, at)], **at
+    )
+    first_time = nodes.every([*tests, remember], at)
     return [ast.BoolOp(ast.Or(), [nodes.same(function, checked.read(cx, at), at), first_time], **at)]
 
 

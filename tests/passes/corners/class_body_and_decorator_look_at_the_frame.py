@@ -13,7 +13,7 @@ def f(xs):
     def check(v): return v
     @m.deco
     def g(a: "Annotated[int, check]"): pass
-    return check(xs)
+    return check(v=xs)
 f(1)
 
 # rewritten: inline
