@@ -9,6 +9,23 @@ from tests.passes.checks import rows
 SETUP = """
 Resource = outside.Resource
 
+class Compared(Resource):
+    def __eq__(self, other): return Outcome()
+
+class Makers:
+    def __getitem__(self, name): return Compared(name)
+
+makers = Makers()
+
+class Outcome:
+    def __bool__(self): return bool(print('tested'))
+
+notes = []
+
+def noted(value):
+    notes.append(1)
+    return value
+
 def locked():
     try:
         yield from (1, 2, 3)
@@ -64,6 +81,7 @@ def test_released_in_time(body):
         unread_slot="box = [0, Resource('slot')]\ndef bump(): box[0] += k\nbump()\nprint('after')",
         unread_pack="def size(*args): print('inside', args[0], k)\nsize(1, Resource('extra'))",
         iterable_of_max="max([Resource('a'), Resource('b')], key=lambda item: print('key') or k)",
+        item_while_its_comparison_is_tested="return k not in (noted(makers['item']) for x in xs)",
         default_of_next="next((print('item') for x in xs), Resource('default'))",
         generator_in_a_variable="rows = (row * k for row in locked())\nany(rows)\nprint('after', any(x for x in xs))",
         held_by_the_traceback="def size(item): return k // 0\ntry: size(Resource('argument'))\n"

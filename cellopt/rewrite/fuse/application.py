@@ -87,7 +87,10 @@ def loop(cx: Cursor, node: ast.For) -> bool:
 
     def on_item(producer: Cursor, value: ast.expr) -> None:
         if cx.is_atom(value):
-            cx.activation.items += owned_by_consumer(cx, value)
+            for owned in owned_by_consumer(cx, value):
+                cx.activation.items.append(owned)
+                # Its last load must not unbind it: `in` still holds its item while it tests the result of `==`.
+                owned.is_operand &= variable.name == "once"
             bindings[variable] = cx.job.atoms.get(value) or Const(value)
         elif variable.name == "once":
             bindings[variable] = _Once(value)
