@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.passes.checks import applied, declines, fires, rows
@@ -25,7 +27,7 @@ for args, kwargs in [((), {{}}), ((1,), {{}}), ((1, 2), dict(a=1)), ((), dict(x=
         print(error)
 Derived().f(None, **{{"self": 0}})
 """
-UNCOPIED = "without a copy"
+UNCOPIED = re.compile("without a copy|when the callee is Python code")
 
 
 def program(*lines):
@@ -50,7 +52,7 @@ def program(*lines):
 )
 def test_fires(lines, is_uncopied):
     result = fires(program(*lines), "entry")
-    assert any(UNCOPIED in decision.reason for decision in applied(result, "entry")) == is_uncopied
+    assert any(UNCOPIED.search(decision.reason) for decision in applied(result, "entry")) == is_uncopied
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ def program(body, setup=""):
     "body, reason",
     rows(
         unseen_call=("def g(): return os.getcwd() and k\nreturn g()", "look at its frame"),
-        wrong_call=("def g(a): return a + k\nreturn g()", "does not match"),
+        wrong_call=("def g(a): return a + k\nreturn g()", "do not fit"),
         escapes=("def g(): return k\nreturn [g, xs][1]", "escapes"),
         rebound=("def g(): return k\ng = len\nreturn g(xs)", "also bound"),
         decorated=("@staticmethod\ndef g(): return k\nreturn g()", "decorated"),
