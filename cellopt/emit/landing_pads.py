@@ -158,11 +158,12 @@ class PadWriter:
         """Build the argument of `runtime.unwinding.unwind`."""
         listing = self.listing
         left, catching = self.routes.left(pad.frame, pad.handler)
-        depth, calls = self._depth() + 2, list[Any]()
+        depth, calls, may_be_unbound = self._depth() + 2, list[Any](), []
         for frame in [*left, catching] if catching else left:
             variables = self._available(frame.variables(), pad.possible)
             for shown in variables.values():
-                self._load_or_fail(shown, pad.possible, pad.certain, depth)
+                if self._load_or_fail(shown, pad.possible, pad.certain, depth):
+                    may_be_unbound.append(depth - self._depth() - 1)
                 depth += 1
             scope, call = frame.scope, listing.written_position(frame.position)
             parameters = sum(name in scope.variables and scope.variables[name].parameter for name in variables)
@@ -173,7 +174,7 @@ class PadWriter:
             depth += 1
         kind = next(filter(None, map(_kind, left)), "")
         route = listing.job.shared.constant(
-            (kind, tuple(map(listing.job.shared.constant, calls)), bool(catching), len(dropped))
+            (kind, tuple(map(listing.job.shared.constant, calls)), bool(catching), len(dropped), (*may_be_unbound,))
         )
         self._emit("LOAD_CONST", listing.constant_index(route))
         self._emit("BUILD_TUPLE", depth - self._depth())
@@ -191,13 +192,14 @@ class PadWriter:
     def _slots_in(self, shown: Shown) -> list[int]:
         return [self.listing.slot_of[local.name] for local in _locals_in(shown)]
 
-    def _load_or_fail(self, shown: Shown, possible: int, certain: int, depth: int) -> None:
-        """Push a variable's value. If it is unbound, the error of loading it takes its place."""
+    def _load_or_fail(self, shown: Shown, possible: int, certain: int, depth: int) -> bool:
+        """Push a variable's value. Returns whether it may be unbound: the error of its load then takes its place."""
         start = len(self.out)
         for slot in self._slots_in(shown):
             self.slots.note_use(slot, possible)
-        if self._load(shown, certain, depth):
+        if can_fail := self._load(shown, certain, depth):
             self.failed_loads.append((self.out[start:], depth))
+        return can_fail
 
     def _load(self, shown: Shown, certain: int, depth: int) -> bool:
         """Returns whether it can fail."""
