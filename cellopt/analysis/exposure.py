@@ -95,6 +95,17 @@ class Exposure:
             for risk in risks
         )
 
+    def is_handed_out(self, variable: Variable) -> bool:
+        """Its owner stores the local function, takes an attribute of it or passes it to unseen code, and goes on."""
+        scope, parent = variable.scope, variable.scope.facts.parent
+        for load in variable.loads:
+            call = parent[parent[load]] if isinstance(parent[load], ast.keyword) else parent[load]
+            if not isinstance(call, ast.Call | ast.Return):
+                return True
+            if isinstance(call, ast.Call) and call.func is not load and not self.calls.is_seen(call, scope):
+                return True
+        return False
+
     def _find_risks(self, variable: Variable) -> list[ast.AST]:
         """Unseen calls, and uses of the function as an object, or of a function that has it in a cell."""
         scope, parent = variable.scope, variable.scope.facts.parent

@@ -73,14 +73,16 @@ def test_has_no_cell_outside_co_cellvars(source):
 
 def test_is_the_same_on_every_run_and_under_any_hash_seed(project):
     script = """
-        import glob, marshal, sys
+        import gc, glob, marshal, sys
         from cellopt.options import Options
         from cellopt.pipeline import optimize
 
         found = {}
         for path in sorted(glob.glob(sys.argv[1]), reverse=sys.argv[2] == "backwards"):
             source = open(path).read()
-            found[path] = marshal.dumps(optimize(source, compile(source, path, "exec"), Options()).code)
+            code = optimize(source, compile(source, path, "exec"), Options()).code
+            gc.collect()  # `marshal` flags each constant that anything else holds, even garbage
+            found[path] = marshal.dumps(code)
         open("dumped", "wb").write(marshal.dumps(found))
     """
 

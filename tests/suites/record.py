@@ -28,6 +28,13 @@ class UnittestResult(unittest.TestResult):
             test = test.test_case
         self.log.write(test=test.id(), outcome=outcome, detail=self._exc_info_to_string(error, test) if error else "")
 
+    def stopTest(self, test):
+        """One of these that fails leaves its tool on, which would fail all that come after it."""
+        for tool in range(6) if test.id().startswith("test.test_monitoring.") else ():
+            if sys.monitoring.get_tool(tool):
+                sys.monitoring.set_events(tool, 0)
+                sys.monitoring.free_tool_id(tool)
+
     def addSuccess(self, test):
         self.note(test, "passed")
 

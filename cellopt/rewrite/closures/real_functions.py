@@ -54,6 +54,8 @@ def define(cx: Cursor, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Assign
     scope = cx.facts.scope[value]
     if scope.decorators or cx.job.calls.why_not_inlined(scope) or _is_recursive(variable):
         return False
+    if cx.job.exposure.is_handed_out(variable):  # no guard sees a change through its cells, or from C
+        return False
     code: object
     if isinstance(node, ast.Assign):
         if scope.yields:
