@@ -130,7 +130,9 @@ class Exposure:
         if node not in self._quiet:
             inner = scope.facts.scope.get(node, scope)
             if isinstance(node, ast.Call):
-                is_own_quiet = self.calls.is_seen(node, scope) and getattr(node.func, "id", "") != "setattr"
+                is_analysed = node in scope.facts.parent  # not in a generic function, or in a lazy annotation
+                is_seen = is_analysed and self.calls.is_seen(node, scope)
+                is_own_quiet = is_seen and getattr(node.func, "id", "") != "setattr"
             else:
                 is_own_quiet = not isinstance(node, LOUD)
             children = ast.iter_child_nodes(node)

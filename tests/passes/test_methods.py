@@ -144,7 +144,7 @@ def test_self_reaches_the_nearest_definition():
 
 
 def test_the_guard_holds_for_an_instance_of_a_subclass():
-    found = namespace(program("return shelf.first(lambda book: book > k), [*shelf.books], list(shelf.twice())", ""))
+    found = namespace(program("return shelf.first(lambda book: book > k, 0), [*shelf.books], list(shelf.twice())", ""))
     assert frames_entered(found["f"], type("Sub", (found["Shelf"],), {})(1, 3), 2) == {"f"}
 
 

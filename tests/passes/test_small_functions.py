@@ -36,6 +36,7 @@ def test_fires(body):
         no_loop=("return share(2)", ""),
         unseen_call=("for x in xs: print(share(x), os.getcwd() and 1)", "before each call"),
         unseen_method=("for x in xs: print(share(x), xs.save())", ""),
+        call_in_an_annotation=("for x in xs:\n    y: max(xs, key=lambda a: a) = share(x)", "before each call"),
         few_items=("for x in 1, 2: print(share(x))", "too short"),
         short_range=("return [share(x) for x in range(1, 4)]", ""),
         short_global=("for x in STEPS: print(share(x))", "too short"),
