@@ -1,7 +1,7 @@
 """What a program will gain.
 
 Counts, priced by what a call costs on this machine, only tell which settings could pay. Each figure comes from a timed
-run with those settings. A price list could not know that a `sum` hands over, or what a new pass saves.
+run with those settings. A price list could not know that a guard fails, or what a new pass saves.
 """
 
 import sys

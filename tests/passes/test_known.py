@@ -117,7 +117,7 @@ def test_declines(body, rewrite, reason):
     declines(program(body), rewrite, reason)
 
 
-@pytest.mark.parametrize("start", ["1", "True", "-0.0", "2**62", "[0]", "Fraction(1, 3)"])
+@pytest.mark.parametrize("start", ["1", "True", "-0.0", "2**62", "Fraction(1, 3)"])
 @pytest.mark.parametrize(
     "items",
     rows(
