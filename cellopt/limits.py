@@ -2,6 +2,9 @@
 
 MODULE_LINES = 200_000
 FUNCTION_LINES = 5_000
+HOT_TURNS = 200  # top-level code that is known to run less often is left alone
+SHORT_TOP_LEVEL = 600  # code units; rewriting that many costs an import about 3 ms, once
+LIBRARY_TURNS = 20  # taken for a loop of unknown length in an import with a longer top level, so only nests are hot
 LINE_COLUMNS = 2**18  # bytes in a line; `ir.nodes.on_one_line` counts a function's lines in these, in 31 bits
 NESTING = 100  # depth of the syntax tree
 

@@ -44,5 +44,6 @@ class Silence:
 
 
 def compile_quietly(source: "Any", flags: int, level: int = -1, path: str = FILENAME) -> "Any":
+    mode = "single" if type(source).__name__ == "Interactive" else "exec"
     with Silence():
-        return compile(source, path, "exec", flags, dont_inherit=True, optimize=level)
+        return compile(source, path, mode, flags, dont_inherit=True, optimize=level)

@@ -8,6 +8,13 @@ from types import CodeType
 COMPREHENSIONS_HAVE_FRAMES = sys.version_info < (3, 12)
 # An instruction takes the position of the enclosing statement, or of a comparison tested before it.
 POSITIONS_LEAK = sys.version_info < (3, 12)
+# Exception handlers are moved to the end of the code, and jump backwards when they are done.
+HANDLERS_COME_LAST = sys.version_info >= (3, 12)
+# Code is specialized after some calls or JUMP_BACKWARD instructions, and a `while` loop ends in another kind of jump.
+WHILE_LOOPS_STAY_COLD = sys.version_info < (3, 12)
+# Reading `f_locals` of top-level code copies its slots into the globals, and deletes the names of the empty ones.
+EVERY_SLOT_IS_COPIED_TO_GLOBALS = sys.version_info < (3, 12)
+ONLY_HIDDEN_SLOTS_STAY_OUT_OF_GLOBALS = sys.version_info[:2] == (3, 12)
 # `sum` adds floats with Neumaier's method.
 SUM_IS_COMPENSATED = sys.version_info >= (3, 12)
 # Called from Python, but not from C, a class takes a second frame towards the recursion limit.

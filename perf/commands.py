@@ -9,7 +9,7 @@ from perf.predictions import print_predictions
 from perf.report import report
 from perf.scaling import print_scaling
 from perf.sides import CELLOPT, PEERS, PLAIN, SIGNATURES, WAYS_IN, BenchmarkError, Side, run_with
-from perf.startup import print_cache_sizes, startup_rows, time_ways_in
+from perf.startup import print_cache_sizes, startup_rows, time_script, time_ways_in
 from perf.timing import Case, time_work
 
 ROOT = Path(__file__).resolve().parent
@@ -49,7 +49,7 @@ def speed(options: Namespace) -> None:
 
 def passes(options: Namespace) -> None:
     """The speed that is left when one pass is disabled, on the kernels."""
-    without = [run_with(f"no-{name}", "--disable", name) for name in PASSES if name != "signatures"]
+    without = [run_with(f"no-{name}", "--disable", name) for name in PASSES if name not in ("toplevel", "signatures")]
     compare(options, [PLAIN, CELLOPT, *without], kernels_or_named(options))
 
 
@@ -92,6 +92,13 @@ def predictions(options: Namespace) -> None:
     print_predictions(select(benchmarks(), options.names), options.effort, options.scratch)
 
 
+def scripts(options: Namespace) -> None:
+    """Scripts whose work is at the top level, each timed as a whole process."""
+    cases = [Case(f"scripts/{file.stem}", file) for file in sorted(ROOT.glob("scripts/*.py"))]
+    rows = (time_script(case, options.effort, options.scratch) for case in select(cases, options.names))
+    report(rows, options.out / options.command)
+
+
 def startup(options: Namespace) -> None:
     """A script that imports four libraries, with and without caches; an empty one; the size of the cached code."""
     report(startup_rows(options.effort, options.scratch), options.out / options.command, as_cost=True)
@@ -103,5 +110,5 @@ def scaling(options: Namespace) -> None:
     print_scaling(options.effort.processes)
 
 
-SELECTIVE = (speed, passes, signatures, peers, ways_in, consumers, errors, predictions)
+SELECTIVE = (speed, scripts, passes, signatures, peers, ways_in, consumers, errors, predictions)
 COMMANDS = (*SELECTIVE, startup, scaling)

@@ -1,4 +1,4 @@
-"""What it costs to start."""
+"""Whole processes: what it costs to start, and what a script gains."""
 
 import re
 import shutil
@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from perf.sides import CELLOPT, PLAIN, WAYS_IN, BenchmarkError, Side
-from perf.timing import Effort, Row, time_processes
+from perf.timing import Case, Effort, Row, time_processes
 
 # `import django` alone loads next to nothing.
 SCRIPT = """\
@@ -73,6 +73,17 @@ def startup_rows(effort: Effort, scratch: Path) -> Iterator[Row]:
     yield row("cold/all_packages", CELLOPT, script, effort.processes, drop_compiled_packages)
     (scratch / "empty.py").touch()
     yield time_processes("empty/run", {PLAIN: ["-m", "empty"], DEFAULT: ["empty.py"]}, 4 * turns, scratch)
+
+
+def time_script(case: Case, effort: Effort, scratch: Path) -> Row:
+    """With full caches. Both sides must print the same."""
+    check_rewrites(DEFAULT, case.file, scratch, ["__main__"])
+    plain, optimized = (
+        subprocess.check_output(side.command(case.file), env=side.environment(scratch)) for side in (PLAIN, DEFAULT)
+    )
+    if plain != optimized:
+        raise BenchmarkError(f"{case.name} gives another result under {DEFAULT.name}")
+    return time_processes(case.name, {PLAIN: [case.file], DEFAULT: [case.file]}, 2 * effort.processes, scratch)
 
 
 def print_cache_sizes(scratch: Path) -> None:

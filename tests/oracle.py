@@ -102,7 +102,7 @@ def assert_same(source, disable=(), rewrite_signatures=False):
     """Check that `source` prints and raises the same both ways; return the pipeline's result."""
     result = optimized(source, disable, rewrite_signatures)
     want = observe(compile_plain(textwrap.dedent(source)))
-    got = observe(result.code)
+    got = observe(result.top_level or result.code)
     assert got == want, "\n".join(
         ["--- plain", *want.output, *want.error, "--- optimized", *got.output, *got.error],
     )

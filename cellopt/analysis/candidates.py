@@ -10,6 +10,7 @@ from cellopt import limits
 from cellopt.analysis import library
 from cellopt.analysis.generators import may_give_generator
 from cellopt.analysis.instructions import (
+    BACKWARD_JUMPS,
     CACHE,
     CO_ASYNC_GENERATOR,
     CO_COROUTINE,
@@ -23,11 +24,6 @@ from cellopt.analysis.module import Definition, Module
 from cellopt.analysis.scopes import has_docstring
 from cellopt.limits import Declined
 
-BACKWARD_JUMPS = [
-    code
-    for name, code in opmap.items()
-    if "BACKWARD" in name and code < 256 and "INTERRUPT" not in name and "INSTRUMENTED" not in name
-]
 NOT_PLAIN = CO_VARARGS | CO_VARKEYWORDS | CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR
 DICT_MERGE = opmap["DICT_MERGE"]
 # An entry has one of these instructions, or else calls `len`, `list`, `pop` or `get`.

@@ -34,7 +34,7 @@ class Exclusions:
         """Why nothing in `function` may change; empty if something may."""
         if self.everything:
             return self.everything
-        if any(function.path[:length] in self._skips.paths for length in range(1, len(function.path) + 1)):
+        if self.is_skipped(function):
             return "it is marked `# cellopt: skip`"
         if any(code.co_name in self._handed_to_compiler for code in (*function.holders, function.code)):
             return "it is handed to a compiler"
@@ -46,6 +46,9 @@ class Exclusions:
             return f"`@{name}` may compile it"
         name = self._reading.in_function(function)
         return name and f"it reads its frame: `{name}`"
+
+    def is_skipped(self, function: Definition) -> bool:
+        return any(function.path[:length] in self._skips.paths for length in range(1, len(function.path) + 1))
 
     def _compiler_around(self, owner: Definition) -> str:
         if owner not in self._compilers:

@@ -3,16 +3,22 @@
 from collections.abc import Iterator
 from opcode import opmap
 from types import CodeType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cellopt import versions
 
 # As in `inspect`, which is slow to import.
 CO_OPTIMIZED, CO_VARARGS, CO_VARKEYWORDS = 0x1, 0x4, 0x8
 CO_GENERATOR, CO_COROUTINE, CO_ASYNC_GENERATOR = 0x20, 0x80, 0x200
+CO_NESTED = 0x10
 
 CACHE, EXTENDED_ARG, LOAD_CONST = opmap["CACHE"], opmap["EXTENDED_ARG"], opmap["LOAD_CONST"]
 IMPORT_NAME, LOAD_ATTR, LOAD_GLOBAL = opmap["IMPORT_NAME"], opmap["LOAD_ATTR"], opmap["LOAD_GLOBAL"]
+BACKWARD_JUMPS = [
+    code
+    for name, code in opmap.items()
+    if "BACKWARD" in name and code < 256 and "INTERRUPT" not in name and "INSTRUMENTED" not in name
+]
 NAME_FLAG_BITS = {LOAD_GLOBAL: 1, IMPORT_NAME: versions.IMPORT_FLAG_BITS, LOAD_ATTR: versions.ATTRIBUTE_FLAG_BITS}
 
 
@@ -35,6 +41,18 @@ class Instructions:
             index -= 1
         return index
 
+    def after(self, index: int, skips_prefix: bool = False) -> int:
+        """Where the next instruction starts; with `skips_prefix`, past its EXTENDED_ARG."""
+        index += 1
+        while self.operations[index : index + 1] in (bytes([CACHE]), bytes([EXTENDED_ARG if skips_prefix else CACHE])):
+            index += 1
+        return index
+
+    def constant(self, index: int) -> Any:
+        """From 3.14, a small number is the argument itself."""
+        argument = self.argument(index)
+        return self.code.co_consts[argument] if self.operations[index] == LOAD_CONST else argument
+
     def argument(self, index: int) -> int:
         high = self.argument(index - 1) << 8 if index and self.operations[index - 1] == EXTENDED_ARG else 0
         return high | self.code.co_code[2 * index + 1]
@@ -55,10 +73,7 @@ class Instructions:
     def imported(self, index: int) -> "Import":
         """What the `IMPORT_NAME` at `index` imports. The two instructions before it push its level and its names."""
         names = self.before(index)
-        level = self.before(names)
-        dots = self.argument(level)  # from 3.14, a small number is the argument itself
-        if self.operations[level] == LOAD_CONST:
-            dots = self.code.co_consts[dots]
+        dots = self.constant(self.before(names))
         members = self.code.co_consts[self.argument(names)] if self.operations[names] == LOAD_CONST else None
         return Import("." * dots + self.name(index), members or ())
 

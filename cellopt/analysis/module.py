@@ -3,7 +3,6 @@
 import __future__
 
 import ast
-import marshal
 from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,6 +19,7 @@ from cellopt.analysis.namespace import BUILTIN_NAMES, STORE_GLOBAL, Namespace
 from cellopt.analysis.parsing import Span, parse_definition
 from cellopt.analysis.scopes import Facts, Function, Scope, mangled
 from cellopt.analysis.walk import analyse
+from cellopt.constant_keys import constant_key as constant_key
 from cellopt.limits import Declined
 from cellopt.quiet import compile_quietly
 
@@ -28,14 +28,6 @@ SHARED_KINDS = (int, float, complex, str, bytes, tuple, frozenset)
 OTHER_COLLECTIONS = frozenset("deque Counter defaultdict OrderedDict array bytearray".split())
 BLOCK_FIELDS = ("body", "orelse", "finalbody", "handlers", "cases")
 GENERIC = "<generic parameters of "  # starts the name of the code that holds a definition with type parameters
-
-
-def constant_key(constant: object) -> bytes | int:
-    """Equal only for constants that the compiler would merge: not for 1 and True, or 0.0 and -0.0."""
-    try:
-        return marshal.dumps(constant, 2)  # type: ignore[arg-type]  # later formats depend on reference counts
-    except ValueError:
-        return id(constant)  # it holds a slice
 
 
 def shared_constants(code: CodeType) -> dict[bytes | int, object]:
@@ -180,6 +172,11 @@ class Module:
         return [definition for definition in self.definitions if not definition.is_class]
 
     @cached_property
+    def lambdas(self) -> dict[tuple[int, int], Definition]:
+        """By line and column."""
+        return {(each.line, each.column): each for each in self.functions if each.code.co_name == "<lambda>"}
+
+    @cached_property
     def globals(self) -> dict[str, Definition]:
         """The functions and classes whose name no other statement of the top level binds."""
         return {
@@ -251,10 +248,15 @@ class Module:
     @cached_property
     def mentions_code_attribute(self) -> bool:
         """Then a call that is seen may still give a function new code."""
-        return any(
-            "__code__" in code.co_names or "__code__" in filter(str.__instancecheck__, code.co_consts)
-            for code in self.all_code
-        )
+        return self.mentions("__code__")
+
+    def mentions(self, name: str) -> bool:
+        """As a global, as an attribute or in quotes."""
+        return name in self.names or name in self._strings
+
+    @cached_property
+    def _strings(self) -> set[str]:
+        return {constant for code in self.all_code for constant in code.co_consts if type(constant) is str}
 
     # Globals
 

@@ -75,4 +75,6 @@ def _qualname(scope: Scope) -> str:
         return scope.name
     while not parent.has_frame and parent.parent:
         parent = parent.parent
+    if parent.is_top_level:
+        return scope.name
     return f"{parent.qualname}{'' if parent.is_comprehension else '.<locals>'}.{scope.name}"

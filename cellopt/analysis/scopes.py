@@ -8,6 +8,7 @@ from cellopt import versions
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 Comprehension = ast.GeneratorExp | ast.ListComp | ast.SetComp | ast.DictComp
+TOP_LEVEL = "<module>"  # the name of the function that stands for a top-level statement
 
 
 class Region:
@@ -105,6 +106,10 @@ class Scope:
         self.holds_class = False
         self.needs_frame = ""  # why it cannot be inlined; empty if the walk found no reason
         self.size = 0
+
+    @property
+    def is_top_level(self) -> bool:
+        return self.name == TOP_LEVEL
 
     @property
     def is_generator(self) -> bool:

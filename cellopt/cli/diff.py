@@ -21,6 +21,7 @@ from cellopt.cli.as_written import both_sides
 from cellopt.cli.output import err, print_verbatim
 from cellopt.ir.readable import readable
 from cellopt.options import Options
+from cellopt.pipeline import Result
 from cellopt.signatures.stage import resign
 from cellopt.wording import counted
 
@@ -50,9 +51,9 @@ def main(arguments: argparse.Namespace) -> int:
 def _diff(path: Path, options: Options, as_bytecode: bool, only: str | None) -> list[str]:
     source, plain = batch.compile_file(path)
     result = batch.optimize(source, plain, options, keep_trees=True)
-    changes = {(change.line, change.column): change for change in result.changes}
+    changes = {(change.line, change.column): change for change in result.changes if not change.statement}
     resigned = [decision.line for decision in result.decisions if decision.rewrite == "signatures" and decision.applied]
-    if not changes and not resigned:
+    if not changes and not resigned and not result.top_level:
         return []
     # New signatures are given first, so `before` has them already, and they alone make no `Change`.
     module = Module(source, plain)
@@ -74,8 +75,31 @@ def _diff(path: Path, options: Options, as_bytecode: bool, only: str | None) -> 
         else:
             new = readable(change and change.tree or function.node, function.scope)
             lines += _hunks(*both_sides(source_lines, written.node, new), name)
+    if only in (None, "<module>"):
+        lines += _top_level(result, plain, source_lines, as_bytecode)
     name = sources.shown(path)
     return [f"--- {name}", f"+++ {name} (optimized)", *lines] if lines else []
+
+
+def _top_level(result: Result, plain: CodeType, source_lines: list[str], as_bytecode: bool) -> Iterator[str]:
+    if as_bytecode and result.top_level:
+        yield from ["@@ <module>: plain @@", *(f"-{line}" for line in _listing(plain, depth=0))]
+        yield from ["@@ <module>: optimized @@", *(f"+{line}" for line in _listing(result.top_level, depth=0))]
+    if as_bytecode:
+        return
+    hunks: dict[int, list[str]] = {}
+    for line, column, _, kind, *_, reason in result.decisions:
+        if kind == "loop":  # only its instructions change
+            written = source_lines[line - 1]
+            hunks[line] = [*_hunks([written], [f"{written[:column]}# {reason}", written], line, "<module>")]
+    for change in result.changes:
+        if change.tree and (statement := change.statement):
+            _, *body = readable(change.tree, statement.scope).split("\n")  # it was rewritten as a function
+            new = "\n".join(line.removeprefix("    ") for line in body if not line.startswith("    global "))
+            for line in range(statement.line, statement.end_line + 1):
+                hunks.pop(line, None)
+            hunks[statement.line] = [*_hunks(*both_sides(source_lines, statement.written, new), "<module>")]
+    yield from (text for line in sorted(hunks) for text in hunks[line])
 
 
 def _hunks(before: list[str], after: list[str], first_line: int, function: str) -> Iterator[str]:
@@ -85,7 +109,7 @@ def _hunks(before: list[str], after: list[str], first_line: int, function: str) 
         yield line
 
 
-def _listing(code: CodeType) -> list[str]:
+def _listing(code: CodeType, depth: int | None = None) -> list[str]:
     text = io.StringIO()
-    dis.dis(code, file=text)
+    dis.dis(code, file=text, depth=depth)
     return ADDRESS.sub(r"\1, \2", text.getvalue()).splitlines()

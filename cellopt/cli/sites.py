@@ -12,7 +12,8 @@ from cellopt.cli.sources import shown
 from cellopt.decisions import Decision
 from cellopt.options import Options
 
-OUTSIDE = "it is not inside a function; if it is hot, move it into one"
+NOT_REPEATED = "it is made at the top level, and not in a hot loop that could be rewritten"
+IN_CLASS = "it is made in the body of a class, which runs only once"
 
 
 class Record(NamedTuple):
@@ -43,7 +44,8 @@ def column_of(lines: list[str], line: int, offset: int) -> int:
 def records_of(path: Path, options: Options) -> list[Record]:
     source, plain = batch.compile_file(path)
     result = batch.optimize(source, plain, options)
-    decisions = [*result.decisions, *_outside_functions(plain)]
+    decided = {(each.line, each.column) for each in result.decisions if each.kind == "generator"}
+    decisions = [*result.decisions, *(each for each in _outside_functions(plain) if each[:2] not in decided)]
     for function, line, error in result.failures:
         reason = f"a pass failed, which is a bug in cellopt: {error.strip().splitlines()[-1]}"
         decisions.append(Decision(line, 0, function, "function", "all", False, reason))
@@ -51,7 +53,7 @@ def records_of(path: Path, options: Options) -> list[Record]:
 
 
 def _outside_functions(code: CodeType) -> Iterator[Decision]:
-    """The generator expressions of a module or a class, which the optimizer does not look at."""
+    """The generator expressions of a module or a class, as if the optimizer had looked at none of them."""
     held = [constant for constant in code.co_consts if type(constant) is CodeType]
     for inner in held:
         if not inner.co_flags & inspect.CO_OPTIMIZED:
@@ -59,7 +61,8 @@ def _outside_functions(code: CodeType) -> Iterator[Decision]:
     if any(inner.co_name == "<genexpr>" for inner in held):
         steps = (step for step in dis.get_instructions(code) if getattr(step.argval, "co_name", "") == "<genexpr>")
         for line, offset in {(at.lineno or 1, at.col_offset or 0) for step in steps if (at := step.positions)}:
-            yield Decision(line, offset, code.co_qualname, "generator", "fuse", False, OUTSIDE)
+            reason = NOT_REPEATED if code.co_name == "<module>" else IN_CLASS
+            yield Decision(line, offset, code.co_qualname, "generator", "fuse", False, reason)
 
 
 def _records(decisions: list[Decision], file: str, lines: list[str]) -> Iterable[Record]:

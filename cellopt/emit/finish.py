@@ -3,7 +3,7 @@
 from types import CodeType
 from typing import Any
 
-from cellopt.analysis.instructions import CO_ASYNC_GENERATOR, CO_GENERATOR
+from cellopt.analysis.instructions import CO_ASYNC_GENERATOR, CO_GENERATOR, CO_NESTED
 from cellopt.analysis.module import SHARED_KINDS, constant_key, shared_constants
 from cellopt.emit.assembler import assemble, written_locations
 from cellopt.emit.listing import Listing
@@ -22,11 +22,13 @@ class Finisher:
     def __init__(self, job: Job, plain: CodeType, markers: dict[str, Marker]) -> None:
         self.job, self.plain, self.markers = job, plain, markers
         # Equal constants of a module are one object, and stay so.
-        self.constants = job.module.constants if job.inlines_module_function else shared_constants(plain)
+        uses_module = job.inlines_module_function or plain is job.module.code
+        self.constants = job.module.constants if uses_module else shared_constants(plain)
         self.finished: dict[object, CodeType] = {}  # by unit, or by name and line for a `def` that stays as written
 
     def root(self, code: CodeType) -> CodeType:
-        return self.finish(code, self.job.root, self.plain.co_qualname).replace(co_flags=self.plain.co_flags)
+        finished = self.finish(code, self.job.root, self.plain.co_qualname)
+        return finished if self.job.root.scope.is_top_level else finished.replace(co_flags=self.plain.co_flags)
 
     def nested(self, code: CodeType, compiled: str, written: str) -> CodeType:
         """The code around it has the qualified name `written`, but was compiled under another."""
@@ -61,6 +63,8 @@ class Finisher:
         ]
         for value in fields.pop("co_consts", ())[len(constants) :]:
             constants.append(self.finished.get(value.of, value) if type(value) is ExpectedCode else value)
+        if unit and unit.scope.parent and unit.scope.parent.is_top_level:
+            fields["co_flags"] = code.co_flags & ~CO_NESTED
         finished = code.replace(
             co_name=unit.scope.name if unit else code.co_name,
             co_qualname=qualname,

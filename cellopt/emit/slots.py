@@ -45,7 +45,8 @@ class Slots:
     def _wanted_name(self, slot: int) -> str:
         local = self.listing.temporaries[slot]
         variable = local.shows
-        if variable is None:
+        # At the top level, reading `f_locals` would delete the global that is named like an empty slot.
+        if variable is None or local.unit.scope.is_top_level:
             return ""
         is_needed = slot < self.listing.parameters or self.job.exposure.is_looked_up(variable)
         return variable.name if is_needed or not self._misleads(variable) else ""

@@ -9,12 +9,12 @@ from cellopt.hook import hide_own_frames, is_observed, places, targets
 from cellopt.hook.cache import Entry, read_file
 from cellopt.hook.isolation import Unavailable, exclusively, raise_if_interruption
 from cellopt.hook.unpatched import BUILTINS, os
-from cellopt.options import Variant
+from cellopt.options import IMPORT, MAIN, Variant
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from types import CodeType, ModuleType
+    from types import CodeType, FrameType, ModuleType
     from typing import Any
 
 
@@ -32,6 +32,16 @@ outcomes: dict[str, tuple[str, str]] = {}
 # For each file, every rewritten version of it that was loaded, with the source or the entry that it came from.
 versions: "dict[str, list[tuple[CodeType, Entry | bytes | str]]]" = {}
 _has_numba: bool | None = None
+_EXEC_MODULE = SourceFileLoader.exec_module.__code__
+
+
+def _spin() -> None:
+    while True:
+        pass
+
+
+# JUMP_BACKWARD, found without importing `opcode`. On 3.11 a `while` loop ends in one of four other jumps.
+_LOOP_ENDS = [_spin.__code__.co_code[::2].rstrip(b"\0")[-1], *(range(173, 177) if sys.version_info < (3, 12) else ())]
 
 
 class Loader(SourceFileLoader):
@@ -48,14 +58,23 @@ class Loader(SourceFileLoader):
             if "source_to_code" in self.__dict__ or "source_to_code" in SourceFileLoader.__dict__:
                 outcomes[path] = self.name, "another tool has patched the compile step"
                 return plain_code(fullname)
-            return module_code(self.name, path, self.variant, lambda: plain_code(fullname), may_be_fresh=True)
+            runner = runner_for(sys._getframe().f_back)
+            return module_code(self.name, path, self.variant, lambda: plain_code(fullname), True, runner)
         except BaseException as error:
             hide_own_frames(error)
             raise
 
 
+def runner_for(caller: "FrameType | None") -> str:
+    """Who has asked for a module's code. Empty for anyone who may run it with locals that are not its globals."""
+    if caller and caller.f_code is _EXEC_MODULE:
+        return IMPORT
+    is_runpy = caller and caller.f_code.co_name == "_get_module_details" and caller.f_globals.get("__name__") == "runpy"
+    return MAIN if is_runpy else ""
+
+
 def module_code(
-    name: str, path: str, variant: Variant, load_plain: "Callable[[], CodeType]", may_be_fresh: bool
+    name: str, path: str, variant: Variant, load_plain: "Callable[[], CodeType]", may_be_fresh: bool, runner: str = ""
 ) -> "CodeType":
     """`load_plain` warns, fails and keeps the plain `.pyc` exactly as Python would without us."""
     try:
@@ -65,8 +84,8 @@ def module_code(
         header = _pyc_header(entry.pyc_path)
         if _is_unchecked(header) and header[8:] != _imp.source_hash(_MAGIC_KEY, entry.source):
             raise Unavailable("Python runs its unchecked .pyc, which was made from another source")
-        if cached := entry.read():
-            return _load(name, path, cached, entry, CACHED)
+        if cached := _read(entry, runner):
+            return _load(name, path, cached, runner, entry, CACHED)
         source = entry.source
     except (
         OSError,
@@ -78,10 +97,19 @@ def module_code(
     else:
         plain = load_plain()
         # With no `.pyc`, Python has just compiled the source, and that need not be done again.
-        is_fresh = may_be_fresh and not header and _is_unchanged(entry)
-        payload = _optimize(name, path, entry, lambda miss: miss.for_module(source, path, variant, is_fresh and plain))
-        return _load(name, path, payload, entry, OPTIMIZED) if payload else plain
+        fresh = plain if may_be_fresh and not header and _is_unchanged(entry) else None
+        made = _optimize(
+            name, path, entry, lambda miss: miss.for_module(source, path, variant, runner or IMPORT, fresh)
+        )
+        return _load(name, path, made, runner, entry, OPTIMIZED) if made else plain
     return load_plain()
+
+
+def _read(entry: Entry, runner: str) -> "Any":
+    """The unmarshalled payload. An import leaves out the block that it never runs, which the main program needs."""
+    payload = entry.read()
+    found = payload and marshal.loads(payload)
+    return None if found and found[4] and runner == MAIN else found
 
 
 def _pyc_header(path: str) -> bytes:
@@ -111,9 +139,12 @@ def _is_unchanged(entry: Entry) -> bool:
 
 
 def script_code(
-    source: bytes | str, path: str, variant: Variant, compile_plain: "Callable[[], CodeType]"
+    source: bytes | str, path: str, variant: Variant, compile_plain: "Callable[[], CodeType]", runner: str = MAIN
 ) -> "CodeType":
-    """Runnable code for a source that Python would compile afresh. It is cached if `path` is the file it came from."""
+    """Runnable code for a source that Python would compile afresh. It is cached if `path` is the file it came from.
+
+    With no `runner`, the top level is plain.
+    """
     name = "__main__"
     if is_observed():
         outcomes[path] = name, OBSERVED
@@ -123,24 +154,25 @@ def script_code(
         entry = entry if entry and entry.source == source else None
     except OSError:
         entry = None
-    if entry and (cached := entry.read()):
-        return _load(name, path, cached, entry, CACHED, compile_plain)
+    if entry and (cached := _read(entry, runner)):
+        return _load(name, path, cached, runner, entry, CACHED, compile_plain)
     plain = compile_plain()
-    if not has_functions(plain) and (sys.dont_write_bytecode or not entry or targets.is_console_script(path)):
+    has_work = has_functions(plain) or has_loops(plain)
+    if not has_work and (sys.dont_write_bytecode or not entry or targets.is_console_script(path)):
         return plain
-    payload = _optimize(name, path, entry, lambda miss: miss.for_script(source, path, variant))
-    return _load(name, path, payload, entry or source, OPTIMIZED, lambda: plain) if payload else plain
+    made = _optimize(name, path, entry, lambda miss: miss.for_script(source, path, variant, runner or IMPORT))
+    return _load(name, path, made, runner, entry or source, OPTIMIZED, lambda: plain) if made else plain
 
 
-def optimized_copy(source: str, plain: "CodeType", variant: Variant) -> "CodeType":
+def optimized_copy(source: bytes | str, plain: "CodeType", variant: Variant, runner: str) -> "CodeType":
     """For a source that is no file, and so has no cache; `plain` may have been compiled with flags."""
     name, path = "__main__", plain.co_filename
-    payload = _optimize(name, path, None, lambda miss: miss.for_code(source, plain, variant))
-    return _load(name, path, payload, None, OPTIMIZED) if payload else plain
+    made = _optimize(name, path, None, lambda miss: miss.for_code(source, plain, variant, runner, True))
+    return _load(name, path, made, runner, None, OPTIMIZED, lambda: plain) if made else plain
 
 
-def _optimize(name: str, path: str, entry: Entry | None, ask: "Callable[[Any], Any]") -> bytes | None:
-    """The payload that `ask` gets from the module `miss`. None if the code has to stay plain for now."""
+def _optimize(name: str, path: str, entry: Entry | None, ask: "Callable[[Any], Any]") -> "Any":
+    """The unmarshalled payload that `ask` gets from the module `miss`. None if the code has to stay plain for now."""
 
     def work() -> "tuple[ModuleType, Any]":
         from cellopt.hook import miss
@@ -155,7 +187,7 @@ def _optimize(name: str, path: str, entry: Entry | None, ask: "Callable[[Any], A
     if not answer.payload:
         outcomes[path] = name, "the optimizer failed"
     miss.conclude(answer, path, entry)
-    return answer.payload
+    return answer.payload and marshal.loads(answer.payload)
 
 
 def _note_plain(name: str, path: str, error: BaseException) -> None:
@@ -167,13 +199,15 @@ def _note_plain(name: str, path: str, error: BaseException) -> None:
 def _load(
     name: str,
     path: str,
-    payload: bytes | memoryview,
+    payload: "tuple[Any, ...]",
+    runner: str,
     origin: Entry | bytes | str | None,
     outcome: str,
     compile_plain: "Callable[[], CodeType] | None" = None,
 ) -> "CodeType":
     """`compile_plain` is given where Python would run fresh code, which may warn and has its own order in sets."""
-    code, counts, compiling_shows = marshal.loads(payload)
+    code, counts, compiling_shows, top_level, _ = payload
+    code = top_level if top_level and runner else code
     if compiling_shows and compile_plain:
         from cellopt.hook.codes import with_sets_of
 
@@ -198,5 +232,9 @@ def _keep_origin(path: str, code: "CodeType", origin: Entry | bytes | str) -> No
 
 
 def has_functions(code: "CodeType") -> bool:
-    """Without any, there is nothing to rewrite."""
+    """Without any, and without loops, there is nothing to rewrite."""
     return type(code) in map(type, code.co_consts)
+
+
+def has_loops(code: "CodeType") -> bool:
+    return any(map(code.co_code[::2].__contains__, _LOOP_ENDS))

@@ -11,9 +11,9 @@ from cellopt.hook import VERSION, borrowing, switch, warn
 from cellopt.hook.cache import Entry
 from cellopt.hook.codes import set_constants
 from cellopt.hook.isolation import Unavailable, raise_if_interruption
-from cellopt.hook.loader import has_functions
+from cellopt.hook.loader import has_functions, has_loops
 from cellopt.hook.unpatched import BUILTINS, os
-from cellopt.options import Options, Variant
+from cellopt.options import IMPORT, MAIN, SHELL, Options, Variant
 from cellopt.quiet import Silence
 
 TYPE_CHECKING = False
@@ -30,10 +30,12 @@ NOT_CACHED = "cellopt: optimizing modules, but cannot cache them here; `cellopt 
 _seconds_spent = 0.0
 _has_told = False
 _optimizer: "Any" = None  # the module `cellopt.hook.optimizer`, which is parked like all that is borrowed
+_heat: "Any" = None  # the same for `cellopt.toplevel.heat`
 
 
 class Answer:
-    """The payload of an entry is marshalled: code, rewrites by pass, and whether cached code differs from fresh.
+    """The payload of an entry is marshalled: code, rewrites by pass, whether cached code differs from fresh, the code
+    with its top level rewritten too or else None, and whether the main program would have got more than that.
 
     There is none if the optimizer failed as a whole.
     """
@@ -45,30 +47,38 @@ class Answer:
         self.started = monotonic()
 
 
-def for_module(source: bytes, path: str, variant: Variant, fresh: "CodeType | None") -> Answer:
+def for_module(source: bytes, path: str, variant: Variant, runner: str, fresh: "CodeType | None") -> Answer:
     """`fresh` is what `source` compiles to, if that is at hand."""
     # Whether compiling it warned is not known then. That only costs a compile if the file is ever run as a script.
-    return for_code(source, fresh, variant, compiling_shows=True) if fresh else for_script(source, path, variant)
+    return for_code(source, fresh, variant, runner, True) if fresh else for_script(source, path, variant, runner)
 
 
-def for_script(source: bytes | str, path: str, variant: Variant) -> Answer:
+def for_script(source: bytes | str, path: str, variant: Variant, runner: str = MAIN) -> Answer:
     try:
         with Silence() as silence:
             plain = compile(source, path, "exec", dont_inherit=True)
     except (SyntaxError, ValueError) as error:
         raise_if_interruption(error)
         raise Unavailable("its source does not compile") from None
-    return for_code(source, plain, variant, silence.has_warned or bool(set_constants(plain)))
+    return for_code(source, plain, variant, runner, silence.has_warned or bool(set_constants(plain)))
 
 
-def for_code(source: bytes | str, plain: "CodeType", variant: Variant, compiling_shows: bool = False) -> Answer:
+def for_code(
+    source: bytes | str, plain: "CodeType", variant: Variant, runner: str, compiling_shows: bool = False
+) -> Answer:
     answer = Answer()
-    code = plain
+    code, top_level = plain, None
     counts: dict[str, int] = {}
     try:
-        if has_functions(plain):
-            code, counts = borrowing.call(lambda: _optimize(source, plain, variant, answer))
-        answer.payload = marshal.dumps((code, counts, compiling_shows))
+        if (
+            runner == SHELL
+            or has_functions(plain)
+            or has_loops(plain)
+            and borrowing.call(lambda: _is_hot(plain, runner))
+        ):
+            code, top_level, counts = borrowing.call(lambda: _optimize(source, plain, variant, runner, answer))
+        lacks_main_block = runner == IMPORT and "__main__" in filter(str.__instancecheck__, plain.co_consts)
+        answer.payload = marshal.dumps((code, counts, compiling_shows, top_level, lacks_main_block))
     except (ImportError, OSError, MemoryError, RecursionError):
         raise  # the state of the process, and no fault of ours
     except Exception as error:
@@ -77,22 +87,33 @@ def for_code(source: bytes | str, plain: "CodeType", variant: Variant, compiling
     return answer
 
 
-def _optimize(source: bytes | str, plain: "CodeType", variant: Variant, answer: Answer) -> "tuple[Any, dict[str, int]]":
+def _is_hot(plain: "CodeType", runner: str) -> bool:
+    """This is much quicker to load than the optimizer."""
+    global _heat
+    if not _heat:
+        import cellopt.toplevel.heat as _heat
+    return bool(_heat.heat_of(plain, (), (), runner != IMPORT).loops)
+
+
+def _optimize(
+    source: bytes | str, plain: "CodeType", variant: Variant, runner: str, answer: Answer
+) -> "tuple[Any, Any, dict[str, int]]":
     global _optimizer
     if not _optimizer:
         import cellopt.hook.optimizer as _optimizer
     options = Options(frozenset(variant[0]), variant[1])
     try:
-        outcome = _optimizer.optimize(source, plain, options)
+        outcome = _optimizer.optimize(source, plain, options, runner)
         answer.is_complete = not outcome.ran_out_of_stack
     except (Unavailable, ImportError) as error:
         if isinstance(error, ImportError):
             raise_if_interruption(error)
         # Only the entry fold loads a library of its own, which the application may shadow with its `bytecode.py`.
-        outcome = _optimizer.optimize(source, plain, Options(options.disable | {"entry"}, options.rewrite_signatures))
+        options = Options(options.disable | {"entry"}, options.rewrite_signatures)
+        outcome = _optimizer.optimize(source, plain, options, runner)
         answer.is_complete = False
     answer.failures += outcome.failures
-    return outcome.code, outcome.counts
+    return outcome.code, outcome.top_level, outcome.counts
 
 
 def conclude(answer: Answer, path: str, entry: Entry | None) -> None:
@@ -111,7 +132,7 @@ def fill_cache(path: str, options: Options) -> dict[str, int] | None:
     """
     entry = Entry(os.path.abspath(path), options.variant)
     payload: bytes | memoryview | None = entry.read(private=False)
-    if not payload:
+    if not payload or marshal.loads(payload)[4]:
         try:
             answer = for_script(entry.source, entry.source_path, options.variant)
         except (Unavailable, MemoryError, RecursionError):

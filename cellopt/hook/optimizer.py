@@ -7,20 +7,24 @@ from types import CodeType
 from typing import Any, NamedTuple
 
 from cellopt import pipeline
-from cellopt.options import Options
+from cellopt.options import SHELL, Options
 
 
 class Outcome(NamedTuple):
     code: Any
+    top_level: CodeType | None
     counts: dict[str, int]  # rewrites by pass
     failures: list[tuple[str, int, str]]
     ran_out_of_stack: bool
 
 
-def optimize(source: bytes | str, plain: CodeType, options: Options) -> Outcome:
-    result = pipeline.optimize(decode(source), plain, options, sys.flags.optimize)
+def optimize(source: bytes | str, plain: CodeType, options: Options, runner: str) -> Outcome:
+    result = pipeline.optimize(decode(source), plain, options, sys.flags.optimize, False, runner)
+    # As constants of one code object, a cell's statements are loaded together and keep sharing their functions.
+    statements = (result.code, *(code for pair in result.statements for code in pair))
     return Outcome(
         result.code,
+        compile("", plain.co_filename, "exec").replace(co_consts=statements) if runner == SHELL else result.top_level,
         dict(Counter(decision.rewrite for decision in result.decisions if decision.applied)),
         [(failure.function, failure.line, failure.error) for failure in result.failures],
         any(decision.reason == pipeline.OUT_OF_STACK for decision in result.decisions),

@@ -1,11 +1,12 @@
 """Optimizes what another hook's loader leaves unchanged. beartype, for one, puts its loader on every module."""
 
+import sys
 from _frozen_importlib_external import SourceFileLoader
 
 from cellopt.hook import hide_own_frames
 from cellopt.hook.cache import remembered
 from cellopt.hook.isolation import raise_if_interruption
-from cellopt.hook.loader import Loader, module_code, outcomes
+from cellopt.hook.loader import Loader, module_code, outcomes, runner_for
 from cellopt.hook.unpatched import BUILTINS
 from cellopt.options import Variant
 from cellopt.quiet import compile_quietly
@@ -27,7 +28,7 @@ def optimize_behind(loader: SourceFileLoader, variant: Variant) -> None:
             if theirs is None or not _is_as_written(theirs, loader.path):
                 outcomes[loader.path] = name, "another import hook changes its code"
                 return theirs
-            return module_code(name, loader.path, variant, lambda: theirs, may_be_fresh=False)
+            return module_code(name, loader.path, variant, lambda: theirs, False, runner_for(sys._getframe().f_back))
         except BaseException as error:
             hide_own_frames(error)
             raise

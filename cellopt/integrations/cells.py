@@ -8,7 +8,7 @@ from typing import Any
 
 from cellopt.hook.loader import optimized_copy
 from cellopt.integrations.counterparts import Counterparts
-from cellopt.options import Options
+from cellopt.options import SHELL, Options
 from cellopt.quiet import compile_quietly
 
 
@@ -19,7 +19,12 @@ def counterparts(source: str, path: str, flags: int, namespace: dict[str, Any], 
     as_written.append(compile_quietly(tree, flags))
     source = "\n".join([source, *_earlier_imports(tree, namespace)])
     plain = compile_quietly(source, flags, path=path)
-    return Counterparts(plain, optimized_copy(source, plain, options.variant), as_written)
+    made = optimized_copy(source, plain, options.variant, SHELL)
+    # The constants of the answer are the whole cell, and then each statement that changes, before and after.
+    whole, *statements = [plain] if made is plain else made.co_consts
+    found = Counterparts(plain, whole, as_written)
+    found.statements = dict(zip(statements[::2], statements[1::2], strict=True))
+    return found
 
 
 def _earlier_imports(tree: ast.Module, namespace: dict[str, Any]) -> Iterator[str]:

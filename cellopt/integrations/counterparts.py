@@ -1,6 +1,6 @@
 """Finds the optimized counterpart of code that Python has compiled already."""
 
-from cellopt.hook.codes import Code, interface, nested, place, with_sets_of
+from cellopt.hook.codes import Code, interface, nested, place
 from cellopt.options import Options
 
 TYPE_CHECKING = False
@@ -21,6 +21,8 @@ class Counterparts:
     def __init__(self, plain: "CodeType", optimized: "CodeType", as_written: "Iterable[CodeType]") -> None:
         self.written = {code for unit in as_written for code in nested(unit)}
         self.pairs: dict[object, list[tuple[CodeType, CodeType]]] = {}
+        self.optimized = optimized
+        self.statements: dict[CodeType, CodeType] = {}  # of a cell, where its top level is rewritten
         self._pair(plain, optimized)
 
     def _pair(self, plain: "CodeType", optimized: "CodeType") -> None:
@@ -38,16 +40,18 @@ class Counterparts:
                 self.pairs.setdefault(place(code), []).extend((code, copy) for copy in copies.get(place(code), ()))
 
     def of(self, code: "CodeType") -> "CodeType | None":
-        """What can stand in for `code`, which must be in `written`. None if there is no one such code object."""
+        """What can stand in for `code`, which must be in `written`. None if there is no one such code object.
+
+        It is the very object that guards in the other counterparts expect, even if nothing in it has changed.
+        """
         pairs = self.pairs.get(place(code), [])
         if len(pairs) > 1:  # lambdas on one line
             pairs = [(before, after) for before, after in pairs if before == code]
-        if len(pairs) != 1 or interface(pairs[0][1]) != interface(code):
-            return None
-        before, after = pairs[0]
-        if after == before:
-            return code
-        return with_sets_of(code, after)
+        return pairs[0][1] if len(pairs) == 1 and interface(pairs[0][1]) == interface(code) else None
+
+    def expects_others(self, code: "CodeType", counterpart: "CodeType") -> bool:
+        """Whether `counterpart` holds the code of a function outside `code`, as a guard does."""
+        return not self.pairs.keys().isdisjoint({*map(place, nested(counterpart))} - {*map(place, nested(code))})
 
 
 def options_for_functions(settings: "Settings", disable: frozenset[str] = frozenset()) -> Options:

@@ -6,11 +6,12 @@ import _warnings
 
 from cellopt.hook import activation, is_observed, is_switched_off
 from cellopt.hook.cache import read_file
-from cellopt.hook.codes import nested
+from cellopt.hook.codes import nested, with_sets_of
 from cellopt.hook.loader import outcomes, rewritten, script_code
 from cellopt.hook.settings import Settings
 from cellopt.hook.unpatched import os
 from cellopt.integrations.counterparts import Counterparts, options_for_functions
+from cellopt.options import MODULE_CALLS
 from cellopt.quiet import compile_quietly
 
 TYPE_CHECKING = False
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 CHANGE_CELLS = frozenset(["constants", "defaults", "lift", "slots"])
 # By `id`, as equal code may come from different files. Holding the code keeps its `id` from being used again.
 _answers: "dict[int, tuple[CodeType, CodeType | str]]" = {}
-_sources: dict[tuple[str, bool], tuple[bytes | str, Counterparts]] = {}
+_sources: dict[tuple[str, frozenset[str]], tuple[bytes | str, Counterparts]] = {}
 _settings: dict[bool, Settings | None] = {}  # for the user's own code, and for installed packages
 _Function = type(nested)
 
@@ -96,18 +97,27 @@ def _innermost(decorated: "Any") -> "Any":
     return function
 
 
-def _replacement(code: "CodeType", namespace: "dict[str, Any]", settings: Settings) -> "CodeType | str":
+def _replacement(
+    code: "CodeType", namespace: "dict[str, Any]", settings: Settings, disable: frozenset[str] = frozenset()
+) -> "CodeType | str":
     """The optimized code, or why there is none."""
     path = code.co_filename
     if not (source := _read(path, namespace)):
         return f"its source, {path}, is missing"
+    if set(code.co_freevars) - {"__class__"}:
+        disable |= CHANGE_CELLS
     try:
-        found = _counterparts(source, code, namespace, settings)
+        found = _counterparts(source, code, namespace, settings, disable)
     except (SyntaxError, ValueError):
         found = None
     if not found or code not in found.written:
         return f"its source, {path}, no longer matches its code"
-    return found.of(code) or "it cannot be optimized apart from the function around it; decorate that one"
+    if not (counterpart := found.of(code)):
+        return "it cannot be optimized apart from the function around it; decorate that one"
+    # The module's other functions keep the code that Python compiled, so a guard that expects ours would always fail.
+    if MODULE_CALLS not in disable and found.expects_others(code, counterpart):
+        return _replacement(code, namespace, settings, disable | {MODULE_CALLS})
+    return code if counterpart == code else with_sets_of(code, counterpart)
 
 
 def _read(path: str, namespace: "dict[str, Any]") -> bytes | str:
@@ -120,12 +130,12 @@ def _read(path: str, namespace: "dict[str, Any]") -> bytes | str:
 
 
 def _counterparts(
-    source: bytes | str, code: "CodeType", namespace: "dict[str, Any]", settings: Settings
+    source: bytes | str, code: "CodeType", namespace: "dict[str, Any]", settings: Settings, disable: frozenset[str]
 ) -> Counterparts:
-    path, has_cells = key = code.co_filename, bool(set(code.co_freevars) - {"__class__"})
+    path, _ = key = code.co_filename, disable
     if key in _sources and _sources[key][0] == source:
         return _sources[key][1]
-    options = options_for_functions(settings, CHANGE_CELLS if has_cells else frozenset())
+    options = options_for_functions(settings, disable)
     if isinstance(source, str):
         from cellopt.integrations import cells
 
@@ -133,7 +143,7 @@ def _counterparts(
         found = cells.counterparts(source, path, flags, namespace, options)
     else:
         plain = compile_quietly(source, 0, path=path)
-        found = Counterparts(plain, script_code(source, path, options.variant, lambda: plain), [plain])
+        found = Counterparts(plain, script_code(source, path, options.variant, lambda: plain, runner=""), [plain])
     rewritten.pop(path, None)  # the module itself runs plain
     if outcome := outcomes.get(path):
         outcomes[path] = namespace.get("__name__", path), outcome[1]

@@ -69,6 +69,7 @@ PASSES = {
     "sink": Rules(),  # `closures.sink.LocalFunction.read`
     "dead": Rules(),  # `closures.local_functions.define`
     "constants": Rules(),  # `closures.constants.constant_for`
+    "toplevel": Rules(),  # `pipeline.optimize`, after all others
     "signatures": Rules(),  # `pipeline.optimize`, before all others
 }
 

@@ -39,7 +39,7 @@ def test_module_names_and_folders_without_running_them(project, cellopt):
 def test_code_that_is_not_looked_at_is_listed(project, cellopt):
     project.write("top.py", "class A:\n    n = sum(x for x in ())\ndef f(xs):\n    return any(x for x in xs), locals()")
     outside, plain = cellopt("explain", "top.py")[1].splitlines()[:2]
-    assert outside.startswith("top.py:2:12: generator in A: no fuse: it is not inside a function")
+    assert outside.startswith("top.py:2:12: generator in A: no fuse: it is made in the body of a class")
     assert plain.startswith("top.py:3:1: f: stays plain: ") and "`locals`" in plain
 
 

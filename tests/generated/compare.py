@@ -5,7 +5,9 @@ import re
 from collections import Counter
 from functools import partial
 from typing import NamedTuple
+from unittest import mock
 
+from cellopt import limits
 from cellopt.options import PASSES, Options
 from cellopt.pipeline import optimize
 from tests.generated import frames, interrupts, lifetimes
@@ -37,8 +39,10 @@ class Finding(NamedTuple):
 
 def optimized(listing, variant):
     """The pipeline's result, and the code to run."""
-    result = optimize(listing.source, listing.code, Options(frozenset(variant.disable), variant.rewrite_signatures))
-    return result, result.code
+    options = Options(frozenset(variant.disable), variant.rewrite_signatures)
+    with mock.patch.object(limits, "HOT_TURNS", 0):  # these loops are short, and all the top level is to be tried
+        result = optimize(listing.source, listing.code, options)
+    return result, result.top_level or result.code
 
 
 def run(code, variant, disturbance=None, sweep_at=None):

@@ -166,3 +166,23 @@ def test_class(run):
         shape.borrowed([Probe()])
     """
     assert run(source, "-Werror") == (0, "fused " * 6 + "plain ", "")
+
+
+def test_no_guard_expects_code_that_the_module_does_not_have(run):
+    source = """
+        import cellopt
+        from probe import Probe
+
+        def double(n):
+            return 2 * n
+
+        @cellopt.optimize
+        def check(values):
+            for n in range(3):
+                double(n)
+            return all(value > 0 for value in values)
+
+        check([Probe()])
+        print("__code__" in check.__code__.co_names)
+    """
+    assert run(source) == (0, "fused False\n", "")

@@ -62,3 +62,56 @@ get_ipython().ast_transformers.append(Negate())
     compiler = "get_ipython().ast_transformers.clear(); numba = type(sys)('numba')"
     output = shell("%load_ext cellopt", transformer, DEFINE + "print(check([1]))", compiler, DEFINE + CALL)
     assert output.split() == ["False", "plain"]
+
+
+LOOP = "rows = [[Probe()]]\nfor row in rows:\n    found = all(value > 0 for value in row)\n"
+
+
+def test_the_top_level_of_a_cell(shell):
+    shown = "[len(row) for row in rows if all(value > 0 for value in row)]"
+    output = shell(LOOP, "%load_ext cellopt", LOOP, shown, "print(found, 'value' in globals(), locals() is globals())")
+    assert output.split() == ["plain", "fused", "fused", "Out[5]:", "[1]", "True", "False", "True"]
+
+
+def test_a_shell_with_locals_of_its_own_keeps_the_top_level_plain(shell):
+    own = "get_ipython().user_ns = dict(globals())"
+    assert shell("%load_ext cellopt", own, LOOP, "print('row' in globals())").split() == ["plain", "False"]
+
+
+def test_run_magic(shell, project):
+    project.write("work.py", PROBE + LOOP + DEFINE + CALL)
+    cells = (
+        "%run work.py",
+        "%load_ext cellopt",
+        "%run work.py",
+        "%run -i work.py",
+        "%unload_ext cellopt",
+        "%run work.py",
+    )
+    assert shell(*cells).split() == ["plain"] * 2 + ["fused"] * 4 + ["plain"] * 2
+
+
+def test_errors_at_the_top_level_look_the_same(shell, project):
+    failing = LOOP.replace("Probe()", "'text'")
+    project.write("failing.py", failing)
+    project.write("broken.py", "for row in:")
+    cells = failing, "%run failing.py", "%run broken.py", "1 + 1"
+    assert shell("%load_ext cellopt", *cells).replace("(.0)", "()") == shell("pass", *cells).replace("(.0)", "()")
+
+
+def test_guards_on_the_functions_of_a_cell_hold(shell):
+    cell = """\
+class Where:
+    def __gt__(self, other):
+        print(sys._getframe(1).f_code.co_name)
+def above(value, floor=0):
+    return value > floor or value in {1, 2}
+def check(values):
+    for value in values:
+        above(value)
+values = [Where()]
+check(values)
+for value in values:
+    above(value)
+"""
+    assert shell("%load_ext cellopt", cell).split() == ["check", "<module>"]

@@ -23,6 +23,8 @@ def rewritten(source, name):
     plain, options = compile_plain(source), Options(frozenset(PASSES) - {*passes}, "signatures" in passes)
     result = optimize(source, plain, options, keep_trees=True)
     assert applied(result, name), result
+    if name == "toplevel":
+        return readable(result.changes[0].tree, result.changes[0].statement.scope) + "\n"
     module = Module(source, plain)
     [function] = (resign(module, -1)[0] if options.rewrite_signatures else module).functions
     return readable(result.changes[0].tree if result.changes else function.node, function.scope) + "\n"

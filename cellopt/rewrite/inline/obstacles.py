@@ -13,6 +13,7 @@ from cellopt.analysis.entry import packs
 from cellopt.analysis.generators import gives_generator
 from cellopt.analysis.module import Definition, constant_key
 from cellopt.analysis.scopes import Scope
+from cellopt.options import MODULE_CALLS
 from cellopt.rewrite.closures import lift
 from cellopt.rewrite.closures.real_functions import RealFunction
 from cellopt.rewrite.closures.sink import LocalFunction
@@ -55,6 +56,8 @@ def why_not_guarded(cx: Cursor, definition: Definition, match: Match) -> str:
     job, scope = cx.job, definition.scope
     if reason := job.shared.exclusions.reason(definition):
         return reason
+    if not job.enabled(MODULE_CALLS):
+        return "it keeps the code that Python compiled, which no guard can expect"
     if job.calls.leads_back(definition, job.function):
         return "it is recursive, and a guard cannot hold the code that it is in"
     if match.defaulted and (match.defaulted.keys() & scope.arguments.kwonlyargs or not literal_defaults(cx, scope)):

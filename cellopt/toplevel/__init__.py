@@ -1,0 +1,1 @@
+"""`toplevel`: the loops that a script, a module or a cell runs outside any function."""
