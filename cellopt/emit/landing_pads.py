@@ -48,9 +48,19 @@ class Routes:
         return left, frame
 
     def claim_reraises(self) -> None:
-        """The end of a `finally` block takes the position before it, which may be in a call that has ended."""
+        """The end of a `finally` block takes the position before it, which may be in a call that has ended.
+
+        The handler of a comprehension also ends so, but there the error is still on its way out of the call.
+        """
+        targets = {step.handler.target for step in self.listing.steps if step.handler}
+        is_comprehensions = False
         for step in self.listing.steps:
-            if step.name == "RERAISE" and not step.argument and step.position[0] and step.handler:
+            if step in targets:
+                is_comprehensions = step.name == "SWAP"
+            if step.name != "RERAISE":
+                continue
+            is_claimed, is_comprehensions = not is_comprehensions, False
+            if is_claimed and not step.argument and step.position[0] and step.handler:
                 left, _ = self.left(self.listing.frame_at(step.position[0]), step.handler)
                 step.position = left[-1].position if left else step.position
 

@@ -91,6 +91,9 @@ FAILING = rows(
     "    try: k // 0\n    except ZeroDivisionError as e: return e\nraise outside.look(kept)(k)",
     map_in_a_frame_that_kept_its_error="def kept(xs):\n    ones = map(lambda x: 1, xs)\n    any(x for x in ones)\n"
     "    try: 1 // 0\n    except ZeroDivisionError as e: return e\nany(x for x in xs)\nraise outside.look(kept)(xs)",
+    comprehension_under_a_finally="try: any(x > 9 for y in xs for x in [k // z for z in xs])\nfinally: print(k)",
+    comprehension_in_a_finally="try: xs[9]\nfinally: any(x > 9 for y in xs for x in [k // z for z in xs])",
+    comprehension_in_async_def="async def main(): any(x > 9 for y in xs for x in [k // z for z in xs])\ndrive(main())",
     module_generator="for share in shares(xs, k): pass",
     method="Tree(xs).visit(lambda x: k // x)",
     base_case="def walk(n):\n    if n < 1: return k // n\n    return walk(n - 1)\nreturn walk(2)",
