@@ -3,10 +3,10 @@
 import ast
 from collections.abc import Iterator
 from functools import cached_property
-from weakref import WeakKeyDictionary
 
 from cellopt import limits
 from cellopt.analysis import arguments, library
+from cellopt.analysis.answers import Answers
 from cellopt.analysis.candidates import is_small
 from cellopt.analysis.captures import definition, is_bound, is_literal
 from cellopt.analysis.generators import gives_generator, may_give_generator
@@ -41,12 +41,12 @@ class Calls:
         self.module = module
         self._unseen: Reach[Code, ast.AST] = Reach(self._edges)
         self._counting = Mentions(module, COUNTS_FRAMES)
-        self._called: WeakKeyDictionary[Scope, set[str]] = WeakKeyDictionary()
+        self._called: Answers[Scope, set[str]] = Answers()
         self._reached: dict[Definition, set[str]] = {}
         self._unsettled: list[Scope] = []
-        self._weights: WeakKeyDictionary[Scope, int] = WeakKeyDictionary()
-        self._counts: WeakKeyDictionary[Scope, str] = WeakKeyDictionary()
-        self._needs_frame: WeakKeyDictionary[Scope, str] = WeakKeyDictionary()
+        self._weights: Answers[Scope, int] = Answers()
+        self._counts: Answers[Scope, str] = Answers()
+        self._needs_frame: Answers[Scope, str] = Answers()
 
     # What one call runs
 

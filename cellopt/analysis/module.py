@@ -10,8 +10,8 @@ from functools import cached_property
 from opcode import opmap
 from types import CodeType
 from typing import Any
-from weakref import WeakKeyDictionary
 
+from cellopt.analysis.answers import Answers
 from cellopt.analysis.generators import may_give_generator
 from cellopt.analysis.instructions import CO_OPTIMIZED, IMPORT_NAME, LOAD_CONST, Instructions
 from cellopt.analysis.instructions import nested_code as nested_code
@@ -129,7 +129,7 @@ class Module:
         self.code = code
         self.flags = code.co_flags & FUTURE_FLAGS
         self.string_annotations = bool(code.co_flags & __future__.annotations.compiler_flag)
-        self.analysed: WeakKeyDictionary[Facts, Definition] = WeakKeyDictionary()
+        self.analysed: Answers[Facts, Definition] = Answers()
         self._spans: dict[int, dict[int, Span]] = {}
         self._call_spans: dict[int, list[Any]] = {}
 

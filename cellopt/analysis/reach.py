@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable
 from typing import Generic, TypeVar
-from weakref import WeakKeyDictionary
+
+from cellopt.analysis.answers import Answers
 
 Node = TypeVar("Node")
 Label = TypeVar("Label")
@@ -14,12 +15,13 @@ class Reach(Generic[Node, Label]):
     def __init__(self, edges: Callable[[Node], Iterable[tuple[Label, Node | None]]]) -> None:
         """`edges` gives the labelled edges of a node. One that ends in None is what is being looked for."""
         self._edges = edges
-        self._answers: WeakKeyDictionary[Node, Label | None] = WeakKeyDictionary()
+        self._answers: Answers[Node, Label | None] = Answers()
 
     def first_edge(self, start: Node) -> Label | None:
         """The label of an edge of `start` that leads there; None if none does."""
         if start not in self._answers:
-            self._answers.update(self._explore(start))
+            for node, label in self._explore(start).items():
+                self._answers[node] = label
         return self._answers[start]
 
     def _explore(self, start: Node) -> dict[Node, Label | None]:

@@ -1,7 +1,9 @@
 """Optimized code objects can be stored, shipped, taken apart and rebuilt like any others."""
 
 import dis
+import gc
 import marshal
+import sys
 from types import FunctionType
 
 import pytest
@@ -118,3 +120,15 @@ def test_is_the_same_on_every_run_and_under_any_hash_seed(project):
 def test_rebuilt_over_other_globals_it_uses_those(source, other, result):
     both_ways(source)
     assert FunctionType(namespace("rate = 2\n" + source)["f"].__code__, dict(other))([1, 2]) == result
+
+
+def test_no_code_runs_when_the_optimizers_garbage_is_collected():
+    events = []
+    gc.collect()
+    both_ways("def owner(xs, k):\n    def near(x): return x < k\n    return any(near(x) for x in xs)\n")
+    sys.setprofile(lambda frame, event, _: event == "call" and events.append(frame.f_code.co_filename))
+    try:
+        gc.collect()
+    finally:
+        sys.setprofile(None)
+    assert [name for name in events if "weakref" in name or "cellopt" in name] == []
