@@ -13,7 +13,7 @@ from cellopt.pipeline import optimize
 from tests.generated import frames, interrupts, lifetimes
 from tests.generated.disturbances import Disturbance, random_disturbances
 from tests.generated.listing import Listing
-from tests.generated.routes import ROUTES, instrumented
+from tests.generated.routes import ROUTES, has_damaged_lines, instrumented
 from tests.generated.world import MOST_EVENTS, World
 
 ENTRY = re.compile(r"  (\w+ +)*in ")
@@ -143,7 +143,8 @@ class Trial:
         except Exception as error:
             findings = [Finding(f"refused with {type(error).__name__}", repr(error), variant)]
         else:
-            findings = self.findings_in(arrived, variant, disturbances)
+            is_spoilt = variant.route == "bytecode" and has_damaged_lines(arrived) and not has_damaged_lines(code)
+            findings = self.findings_in(code if is_spoilt else arrived, variant, disturbances)
         if not (findings and variant.route):
             return findings
         direct = self.findings_in(code, variant._replace(route=""), disturbances)

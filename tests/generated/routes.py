@@ -49,6 +49,15 @@ def with_added_instructions(code):
     return listing.to_code()
 
 
+def has_damaged_lines(code):
+    """`bytecode` writes a column past 127 as a byte that also starts an entry, so later lines are looked up wrongly."""
+    return any(
+        [line for start, end, line in each.co_lines() for _ in range(start, end, 2)]
+        != [position[0] for position in each.co_positions()]
+        for each in nested_code(code)
+    )
+
+
 ROUTES = {
     "": lambda code, plain: code,
     "marshal": lambda code, plain: marshalled(code),
