@@ -10,7 +10,7 @@ import pytest
 
 from cellopt.analysis.module import nested_code
 from tests.contract.running import both_ways
-from tests.generated.routes import instrumented
+from tests.generated.routes import has_damaged_lines, instrumented
 from tests.oracle import observe
 from tests.passes.checks import namespace, rows
 from tests.programs import TESTS
@@ -71,6 +71,13 @@ def test_has_no_cell_outside_co_cellvars(source):
     for code in nested_code(both_ways(source)[1]):
         used = {step.argval for step in dis.get_instructions(code) if step.opcode in dis.hasfree}
         assert used <= {*code.co_cellvars, *code.co_freevars}
+
+
+@pytest.mark.parametrize("name", ["folded_entry", "error"])
+def test_long_lines_keep_their_numbers(name):
+    """The entry fold goes through the `bytecode` library, which writes a column past 127 wrongly."""
+    source = SOURCES[name].replace("return ", "return" + " " * 130).replace("= options", "=" + " " * 130 + "options")
+    assert not has_damaged_lines(both_ways(source)[1])
 
 
 def test_is_the_same_on_every_run_and_under_any_hash_seed(project):
