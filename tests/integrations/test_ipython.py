@@ -109,7 +109,7 @@ def above(value, floor=0):
 def check(values):
     for value in values:
         above(value)
-values = [Where()]
+values = list([Where()])
 check(values)
 for value in values:
     above(value)
