@@ -15,7 +15,7 @@ from cellopt.analysis.methods import likely_method
 from cellopt.analysis.module import Definition, Module, dotted
 from cellopt.analysis.namespace import Namespace
 from cellopt.analysis.reach import Reach
-from cellopt.analysis.scopes import Function, Scope, Variable
+from cellopt.analysis.scopes import Function, Scope, Variable, mangled
 from cellopt.analysis.stack import CONSTRUCTORS, COUNTS_FRAMES, Mentions
 from cellopt.limits import Declined
 
@@ -89,7 +89,7 @@ class Calls:
             return None
         parts = arguments.operands(call)
         closures = [part for part in parts if isinstance(part, ast.Lambda) or _is_local_function(part, scope)]
-        if not closures and call.func.attr not in self.module.generator_methods:
+        if not closures and mangled(call.func.attr, scope.facts.class_name) not in self.module.generator_methods:
             return None
         method = likely_method(self.module, call.func, scope)
         if not method or method.code.co_freevars or not (closures or may_give_generator(method.code)):

@@ -200,8 +200,8 @@ class Module:
 
     @cached_property
     def generator_methods(self) -> set[str]:
-        """The names of the methods that may give a generator."""
-        return {each.code.co_name for each in self.functions if each.classes and may_give_generator(each.code)}
+        """The names of the methods that may give a generator: as attributes, so private ones are mangled."""
+        return {name for name, found in self.methods.items() if any(may_give_generator(each.code) for each in found)}
 
     def members(self, cls: Definition) -> list[Definition]:
         """The functions in the body of a class."""

@@ -108,3 +108,20 @@ def test_bookkeeping_is_left_out_but_not_variables_that_are_named_like_it(projec
     after = new_side(cellopt("diff", "--function", "work", "loop.py")[1])
     assert "if unpatched(scale):" in after and "checked = " in after and "return tuple(items)" in after
     assert "no function" not in after and ":=" not in after and "False" not in after
+
+
+def test_guarded_method_is_one_lookup_and_one_test(project, cellopt):
+    source = """
+        class Shelf:
+            def first(self, test):
+                for book in self.books:
+                    if test(book):
+                        return book
+
+        def look_up(shelf, title):
+            return shelf.first(lambda item: item.title == title)
+    """
+    project.write("shelf.py", source)
+    after = new_side(cellopt("diff", "shelf.py")[1])
+    assert "first = shelf.first\n" in after and "if unpatched(first):" in after
+    assert "first(lambda item: item.title == title)" in after and "while" not in after

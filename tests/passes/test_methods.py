@@ -143,6 +143,18 @@ def test_self_reaches_the_nearest_definition():
     assert frames_entered(namespace(source)["Leaf"]().all) == {"all"}
 
 
+def test_a_private_method_is_inlined_in_its_own_class():
+    source = """
+        class Box:
+            __item = 3
+            def __walk(self): yield self.__item
+            def all(self): return list(self.__walk())
+        print(Box().all())
+    """
+    fires(source, "inline")
+    assert frames_entered(namespace(source)["Box"]().all) == {"all"}
+
+
 def test_the_guard_holds_for_an_instance_of_a_subclass():
     found = namespace(program("return shelf.first(lambda book: book > k, 0), [*shelf.books], list(shelf.twice())", ""))
     assert frames_entered(found["f"], type("Sub", (found["Shelf"],), {})(1, 3), 2) == {"f"}
