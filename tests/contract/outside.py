@@ -24,16 +24,3 @@ def lookup(name):
 
 def patch(name, attribute, value):
     setattr(sys._getframe(1).f_locals[name], attribute, value)
-
-
-class Resource:
-    """Says when it is released."""
-
-    def __init__(self, name):
-        self.name = name
-
-    def __repr__(self):
-        return self.name
-
-    def __del__(self):
-        print("released", self.name)

@@ -7,7 +7,10 @@ from tests.oracle import assert_same
 from tests.passes.checks import rows
 
 SETUP = """
-Resource = outside.Resource
+class Resource:
+    def __init__(self, name): self.name = name
+    def __repr__(self): return self.name
+    def __del__(self): print('released', self.name)
 
 class Compared(Resource):
     def __eq__(self, other): return Outcome()
