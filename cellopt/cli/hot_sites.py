@@ -133,7 +133,7 @@ def _site(
     file: File, place: tuple[int, int], name: str, kind: str, numbers: tuple[int, int, int], decided: list[Record]
 ) -> Site:
     applied = [record for record in decided if record.applied]
-    reasons = "; ".join(dict.fromkeys(record.reason for record in applied or decided))
+    reasons = "; ".join(dict.fromkeys(record.reason for record in decided))
     return Site(
         sources.shown(file.path),
         *place,

@@ -16,7 +16,7 @@ from cellopt.cli.hot_sites import File, with_packages
 from cellopt.cli.runs import Runs, Unpredictable
 from cellopt.hook.loader import Loader, module_code
 from cellopt.hook.settings import Settings
-from cellopt.options import Variant
+from cellopt.options import MAIN, Variant
 
 WORTH_TIMING = 0.01  # the share of the processor time that settings must be able to save
 WORTH_NAMING = 0.002  # the same for one module among them
@@ -94,6 +94,6 @@ def _fill_caches(files: list[File], settings: Settings) -> None:
 
 
 def _load(path: Path, variant: Variant) -> None:
-    """As an import does, which falls back on the per-user cache where `build` would fail."""
+    """As a run does, which falls back on the per-user cache where `build` would fail. An import can use it too."""
     sys.dont_write_bytecode = False
-    module_code(path.stem, str(path), variant, lambda: batch.compile_file(path)[1], may_be_fresh=False)
+    module_code(path.stem, str(path), variant, lambda: batch.compile_file(path)[1], False, MAIN)
