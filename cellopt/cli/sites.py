@@ -49,7 +49,8 @@ def records_of(path: Path, options: Options) -> list[Record]:
     for function, line, error in result.failures:
         reason = f"a pass failed, which is a bug in cellopt: {error.strip().splitlines()[-1]}"
         decisions.append(Decision(line, 0, function, "function", "all", False, reason))
-    return list(_records(decisions, shown(path), source.split("\n")))
+    # A top-level statement that stays as written is tried again in parts, which repeats its decisions.
+    return list(_records([*dict.fromkeys(decisions)], shown(path), source.split("\n")))
 
 
 def _outside_functions(code: CodeType) -> Iterator[Decision]:

@@ -111,6 +111,10 @@ class _Rewording(ast.NodeTransformer):
         match node:
             case ast.IfExp(ast.Call(ast.Name("any" | "all")) as test, ast.Constant(True), ast.Constant(False)):
                 return test
+            case ast.IfExp(ast.Name(flag) as test, ast.Constant(True), ast.Constant(False)) if (
+                hint_of(flag) == "passed"
+            ):
+                return test
         return node
 
     def visit_For(self, node: ast.For) -> list[ast.stmt]:

@@ -19,7 +19,8 @@ from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.core.rules import Rules
 from cellopt.rewrite.passes import rules_without
 
-LOUD = "at the top level nothing is inlined around a call that may look at the frame; move the loop into a function"
+LOUD = "at the top level nothing is inlined around a call that may look at the frame"
+LOUD_GENERATOR = f"{LOUD}; move the statement into a function"  # a lambda may stay as it is there too
 LOOPS = (ast.For, ast.Compare, ast.Starred, ast.ListComp, ast.SetComp, ast.DictComp)
 Rule = Callable[[Cursor, Any], Any]
 
@@ -42,7 +43,8 @@ def _only_if_quiet(rule: Rule) -> Rule:
         parts = operands(node) if isinstance(node, ast.Call) else ast.iter_child_nodes(node)
         is_consumer = cx.job.calls.target(node.func, cx.scope) if isinstance(node, ast.Call) else type(node) in LOOPS
         if is_consumer:
-            cx.job.reasons.update(dict.fromkeys([node, *parts], LOUD))
+            for part in node, *parts:
+                cx.job.reasons[part] = LOUD_GENERATOR if isinstance(part, ast.GeneratorExp) else LOUD
         return None
 
     return restricted

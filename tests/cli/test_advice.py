@@ -1,6 +1,7 @@
 """Each kind of advice that `explain` gives is followed once, and the site is then rewritten."""
 
 import re
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ import cellopt
 from cellopt.cli.sites import records_of
 from cellopt.options import Options
 
+FOR_THE_TOP_LEVEL = "move the statement into a function"
 # The advice, a function's body that gets it, and the body after following it.
 FOLLOWED = [
     ("write `x not in ...`", "return not name in (x.name for x in xs)", "return name not in (x.name for x in xs)"),
@@ -53,12 +55,24 @@ def test_following_advice_gets_the_rewrite(generators, advice, before, after):
     assert rewritten.applied
 
 
+def test_following_advice_for_the_top_level_gets_the_rewrite(project):
+    loop = "for row in rows:\n    print(any(check(x) for x in row))\n"
+    sources = loop, f"def main():\n{textwrap.indent(loop, '    ')}"
+    paths = (project.write("top.py", f"from elsewhere import check, rows\n{source}") for source in sources)
+    [declined], [rewritten] = (
+        [record for record in records_of(path, Options(frozenset(), False)) if record.kind == "generator"]
+        for path in paths
+    )
+    assert not declined.applied and declined.reason.endswith(f"; {FOR_THE_TOP_LEVEL}")
+    assert rewritten.applied
+
+
 def test_no_advice_is_left_untried():
     """Advice is the end of a reason: a semicolon, and then an imperative."""
     folders = [Path(cellopt.__file__).with_name(name) for name in ("analysis", "rewrite", "emit", "toplevel")]
     text = "".join(path.read_text() for folder in folders for path in folder.rglob("*.py"))
-    given = re.findall(r'; ((?:if it is hot, )?(?:give|rename|move|make|use|write|put) [^"\n]*)"(?!")', text)
-    assert set(given) == {advice for advice, _, _ in FOLLOWED}
+    given = re.findall(r'; ((?:give|rename|move|make|use|write|put) [^"\n]*)"(?!")', text)
+    assert set(given) == {FOR_THE_TOP_LEVEL, *(advice for advice, _, _ in FOLLOWED)}
 
 
 @pytest.mark.parametrize(

@@ -125,3 +125,15 @@ def test_guarded_method_is_one_lookup_and_one_test(project, cellopt):
     after = new_side(cellopt("diff", "shelf.py")[1])
     assert "first = shelf.first\n" in after and "if unpatched(first):" in after
     assert "first(lambda item: item.title == title)" in after and "while" not in after
+
+
+def test_top_level_statement_is_shown_in_its_place(project, cellopt):
+    source = "rows = [[1]] * 9999\nif rows:\n  for row in rows:  # each\n    found = any(x for x in row)\n"
+    project.write("top.py", source)
+    lines = cellopt("diff", "top.py")[1].splitlines()
+    assert lines[2].startswith("@@ -3,2 +3,") and lines[2].endswith("<module>")
+    assert lines[3:6] == [
+        "   for row in rows:  # each",
+        "-    found = any(x for x in row)",
+        "+    if any is builtins.any:",
+    ]

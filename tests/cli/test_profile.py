@@ -119,6 +119,24 @@ def test_site_of_an_installed_module_names_it(project, cellopt):
     assert site["handled"] and site["package"] is None
 
 
+def test_top_level_loops_and_inlined_calls_are_sites(project, cellopt):
+    source = """
+        def each(items, action):
+            for item in items:
+                action(item)
+
+        def total(items):
+            each(items, lambda item: item + 1)
+
+        for turn in range(3000):
+            total([turn])
+    """
+    project.write("app.py", source)
+    sites = json.loads(cellopt("profile", "--once", "--json", "app.py")[1])["sites"]
+    found = {(site["kind"], site["line"], site["calls"]) for site in sites if site["handled"]}
+    assert found >= {("call", 7, 3000), ("loop", 9, 3000)}
+
+
 def test_failing_program_keeps_its_traceback_and_status(project, cellopt):
     project.write("app.py", "import lib\nlib.positive(['a'])\n")
     status, stdout, stderr = cellopt("profile", "app.py")

@@ -129,7 +129,8 @@ class Callee:
         else:
             cx.job.inlines_module_function = True
             name = self.scope.qualname if self.lookup else self.scope.name
-            self.caller.decide(self.node, "call", "inline", True, f"`{name}` is inlined behind a guard")
+            which = ", but only when the object has that very method" if self.lookup else ""
+            self.caller.decide(self.node, "call", "inline", True, f"`{name}` is inlined behind a guard{which}")
         if self.plan:
             cx.decide(self.node, "entry", "slots", True, f"the arguments of `{self.scope.name}` become variables")
         return inliner.enter(cx, self.scope, self.home, call, bindings)

@@ -4,7 +4,7 @@ import ast
 
 from cellopt import limits
 from cellopt.analysis.generators import gives_generator
-from cellopt.analysis.scopes import Scope, Variable, has_docstring
+from cellopt.analysis.scopes import Comprehension, Scope, Variable, has_docstring
 from cellopt.ir import nodes
 from cellopt.ir.markers import Kind
 from cellopt.ir.nodes import Labelled, Place, Unobservable
@@ -14,13 +14,14 @@ from cellopt.rewrite.core.destination import Destination
 from cellopt.rewrite.lower.expressions import expr
 from cellopt.rewrite.lower.statements import leave, suite
 
+NO_ROOM = "no statement can be placed before this part of the expression"
 Bindings = dict[Variable, Binding]
 
 
 def why_no_room(cx: Cursor) -> str:
     """Why no statement can be emitted here. Only in the body of a `def` can the user make room."""
     if isinstance(cx.scope.node, ast.FunctionDef | ast.AsyncFunctionDef):
-        return "no statement can be placed before this part of the expression; give it a line of its own"
+        return f"{NO_ROOM}; give it a line of its own"
     around = "generator expression" if cx.scope.is_generator else "comprehension"
     around = "lambda" if isinstance(cx.scope.node, ast.Lambda) else around
     return f"it is in a part of the {around} on line {cx.scope.line} where no statement can be placed"
@@ -29,7 +30,8 @@ def why_no_room(cx: Cursor) -> str:
 def obstacle(cx: Cursor, scope: Scope, home: Activation) -> str:
     """Why `scope`, whose outer variables are those of `home`, cannot run here; empty if it can."""
     if not cx.can_emit_statements or not cx.may_rewrite:
-        return why_no_room(cx)
+        # A call that had room could still be declined for many reasons.
+        return why_no_room(cx) if isinstance(scope.node, Comprehension) else NO_ROOM
     if reason := cx.job.calls.why_not_inlined(scope) or cx.job.constraints.keeps_frame.get(scope, ""):
         return reason
     if scope in cx.inlining or scope is cx.unit.scope and scope.size > limits.REPEATED_NODES:
