@@ -29,7 +29,8 @@ def output_of(project, words):
 
 @pytest.mark.parametrize("page", ["README.md", "docs/commands.md"])
 def test_examples_work(project, page):
-    shutil.copytree(ROOT / "examples", project.folder / "examples", ignore=shutil.ignore_patterns("__pycache__"))
+    if page == "README.md":  # its commands are run in a checkout
+        shutil.copytree(ROOT / "examples", project.folder / "examples", ignore=shutil.ignore_patterns("__pycache__"))
     project.write("app.py", "print('the program of the reader')")
     commands = 0
     for file, language, text in BLOCK.findall((ROOT / page).read_text()):
