@@ -130,10 +130,7 @@ def test_guarded_method_is_one_lookup_and_one_test(project, cellopt):
 def test_top_level_statement_is_shown_in_its_place(project, cellopt):
     source = "rows = [[1]] * 9999\nif rows:\n  for row in rows:  # each\n    found = any(x for x in row)\n"
     project.write("top.py", source)
-    lines = cellopt("diff", "top.py")[1].splitlines()
-    assert lines[2].startswith("@@ -3,2 +3,") and lines[2].endswith("<module>")
-    assert lines[3:6] == [
-        "   for row in rows:  # each",
-        "-    found = any(x for x in row)",
-        "+    if any is builtins.any:",
-    ]
+    header, *lines = cellopt("diff", "top.py")[1].rpartition("\n@@ ")[2].splitlines()
+    assert header.startswith("-3,2 +3,") and header.endswith("<module>")
+    assert lines[:2] == ["   for row in rows:  # each", "-    found = any(x for x in row)"]
+    assert lines[2] == "+    if any is builtins.any:"
