@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from cellopt import versions
 from cellopt.emit.finish import UnsafeCode
-from cellopt.emit.instructions import OPCODES, Handler, Instruction, decode, encode, stack_effect, successors
+from cellopt.emit.instructions import NOWHERE, OPCODES, Handler, Instruction, decode, encode, stack_effect, successors
 from cellopt.emit.listing import NAME_USERS, SLOT_USERS
 from cellopt.emit.verify import faults
 from cellopt.quiet import compile_quietly
@@ -108,11 +108,13 @@ class _Splicer:
 
     def _inlined(self, piece: Piece, placeholder: Instruction, depth: int) -> list[Instruction]:
         """The instructions of a piece, which leave its result on the stack."""
-        self.stack_size = max(self.stack_size, depth + piece.code.co_stacksize + 2)
+        self.stack_size = max(self.stack_size, depth + piece.code.co_stacksize + 3)
+        failure = [*self._ending(piece, placeholder), Instruction("RERAISE", 1, NOWHERE, placeholder.handler)]
+        way_out = Handler(failure[0], depth, True)
         ending, done = self._ending(piece, placeholder), list[Instruction]()
         for step in self._adopted(decode(piece.code), piece.code)[1:]:
             own = step.handler
-            step.handler = Handler(own.target, own.depth + depth, own.pushes_offset) if own else placeholder.handler
+            step.handler = Handler(own.target, own.depth + depth, own.pushes_offset) if own else way_out
             done.append(step)
             if step.name == "RETURN_VALUE":
                 step.name, step.target = "JUMP_FORWARD", ending[0]
@@ -121,7 +123,7 @@ class _Splicer:
                 done.append(Instruction("JUMP_FORWARD", 0, step.position, step.handler, ending[0]))
             elif step.name == "LOAD_FAST_BORROW" and piece.keeps_value:
                 step.name = "LOAD_FAST"  # the result outlives the slot that it may come from
-        return done + ending
+        return done + failure + ending
 
     def _ending(self, piece: Piece, placeholder: Instruction) -> list[Instruction]:
         """A function leaves its last temporaries to the end of its frame, but this frame goes on."""

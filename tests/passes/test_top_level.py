@@ -185,6 +185,10 @@ def test_the_module_gains_no_name_when_an_operator_looks_at_the_frame():
         cell, rows = "kept", [[Nosy()]]
         for row in rows: any(cell for cell in row)
         print(cell, sorted(globals()))
+        try:
+            for row in rows: any(cell or 1 / 0 for cell in row)
+        except ZeroDivisionError:
+            print(sorted(globals()))
     """
     fires(source, "fuse")
 
