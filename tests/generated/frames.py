@@ -204,7 +204,7 @@ def view_breaches(want, got, listing):
 
 def why_forbidden(name, variable, listing):
     """Why a frame may not show this variable where plain Python's lacks it; empty if it may."""
-    if variable.is_local_function:
+    if variable.is_local_function and name not in listing.loop_variables:  # an item can be anything
         return "is a local function"
     return "hides a name" if hasattr(builtins, name) or listing.module_binds(name) else ""
 

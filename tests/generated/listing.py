@@ -50,6 +50,11 @@ class Listing:
             if step.opname == "STORE_GLOBAL" or (step.opname == "STORE_NAME" and code is self.code)
         }
 
+    @cached_property
+    def loop_variables(self):
+        loops = (node for node in ast.walk(ast.parse(self.source)) if isinstance(node, ast.For | ast.comprehension))
+        return {node.id for loop in loops for node in ast.walk(loop.target) if isinstance(node, ast.Name)}
+
     def module_binds(self, name):
         return "import *" in self.source or name in self.module_names
 
