@@ -22,12 +22,13 @@ def program(*lines):
 @pytest.mark.parametrize(
     "lines",
     rows(
-        called=["return fits(size)"],
-        given_to_a_seen_call=["print(sorted([9, 1], key=fits))", "return fits(size)"],
-        returned=["if not fits(size): return fits"],
+        called=["return fits(job=size)"],
+        given_to_a_seen_call=["print(sorted([9, 1], key=fits))", "return fits(job=size)"],
+        returned=["if not fits(job=size): return fits"],
     ),
 )
 def test_is_still_inlined(lines):
+    """A call with keywords costs more than the guard on the function's code."""
     fires(program(*lines), "inline")
 
 
