@@ -37,6 +37,8 @@ ENDS_FLOW = frozenset(
     {"RETURN_VALUE", "RETURN_CONST", "RAISE_VARARGS", "RERAISE"}
     | {"JUMP_FORWARD", "JUMP_BACKWARD", "JUMP_BACKWARD_NO_INTERRUPT"}
 )
+CONDITIONAL_LOOP = "POP_JUMP_BACKWARD_IF_"  # only on 3.11
+_OPPOSITES = {"TRUE": "FALSE", "FALSE": "TRUE", "NONE": "NOT_NONE", "NOT_NONE": "NONE"}
 # Opcodes that do the work of two, on two slots under 16.
 HALVES = {
     f"{first}_{second}": (first, second)
@@ -85,6 +87,13 @@ def successors(instruction: Instruction, following: Instruction | None) -> Itera
         yield following, False
     if instruction.target and instruction.name in JUMPS:
         yield instruction.target, True
+
+
+def split_conditional_loop(jump: Instruction, following: Instruction) -> Instruction:
+    """Turn a conditional jump backwards into a test that skips the JUMP_BACKWARD which this returns."""
+    back = Instruction("JUMP_BACKWARD", 0, jump.position, jump.handler, jump.target)
+    jump.name, jump.target = "POP_JUMP_FORWARD_IF_" + _OPPOSITES[jump.name.removeprefix(CONDITIONAL_LOOP)], following
+    return back
 
 
 def stack_effect(instruction: Instruction, jumps: bool) -> int:

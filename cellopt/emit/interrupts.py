@@ -5,7 +5,7 @@ harmless in a generator expression, which has no handlers, but not once its loop
 """
 
 from cellopt import versions
-from cellopt.emit.instructions import Instruction
+from cellopt.emit.instructions import CONDITIONAL_LOOP, Instruction, split_conditional_loop
 from cellopt.emit.listing import Listing
 
 # They bind no slot either, so whatever a landing pad may take for granted after them holds before them too.
@@ -25,6 +25,7 @@ def backward_jumps(listing: Listing) -> list[Instruction]:
 
 def cover_backward_jumps(listing: Listing) -> None:
     """An interrupt counts as raised at the head of the loop, which is about to run."""
+    _separate_tests(listing)
     for step in backward_jumps(listing):
         assert step.target
         step.handler, line, head_line = step.target.handler, step.position[0], step.target.position[0]
@@ -32,6 +33,20 @@ def cover_backward_jumps(listing: Listing) -> None:
             step.handler = step.handler.target.handler
         if head_line and (not line or listing.frame_at(line) is not listing.frame_at(head_line)):
             step.position = step.target.position
+
+
+def _separate_tests(listing: Listing) -> None:
+    """On 3.11 one instruction tests a loop's condition and jumps back. An error of the test is not the head's."""
+
+    def belongs_to(step: Instruction) -> object:
+        return step.handler, listing.frame_at(step.position[0] or 0)
+
+    steps: list[Instruction] = []
+    for index, step in enumerate(listing.steps):
+        steps.append(step)
+        if step.name.startswith(CONDITIONAL_LOOP) and step.target and belongs_to(step) != belongs_to(step.target):
+            steps.append(split_conditional_loop(step, listing.steps[index + 1]))
+    listing.steps = steps
 
 
 def close_gaps(listing: Listing) -> None:

@@ -7,11 +7,8 @@ the locals are the globals, and those are a real `dict`.
 from collections.abc import Container, Sequence
 
 from cellopt import versions
-from cellopt.emit.instructions import Instruction
+from cellopt.emit.instructions import CONDITIONAL_LOOP, Instruction, split_conditional_loop
 from cellopt.emit.verify.flow import ANNOTATION_SET
-
-OPPOSITES = {"TRUE": "FALSE", "FALSE": "TRUE", "NONE": "NOT_NONE", "NOT_NONE": "NONE"}
-CONDITIONAL_LOOP = "POP_JUMP_BACKWARD_IF_"
 
 
 def resolve_names(steps: list[Instruction], names: Sequence[str], lines: Container[int | None]) -> list[Instruction]:
@@ -35,7 +32,5 @@ def _with_warm_up(steps: list[Instruction], lines: Container[int | None]) -> lis
         if step.name == "FOR_ITER" and step.target:
             for_loops.append(index_of[step.target])
         elif step.name.startswith(CONDITIONAL_LOOP) and step.position[0] in lines and not for_loops:
-            done.append(Instruction("JUMP_BACKWARD", 0, step.position, step.handler, step.target))
-            step.name = "POP_JUMP_FORWARD_IF_" + OPPOSITES[step.name.removeprefix(CONDITIONAL_LOOP)]
-            step.target = steps[index + 1]
+            done.append(split_conditional_loop(step, steps[index + 1]))
     return done
