@@ -10,10 +10,10 @@ import cellopt
 PACKAGE = Path(cellopt.__file__).parent
 # A module belongs to the longest of these that its name starts with.
 LAYERS = """
-    versions limits options decisions wording quiet interruptions runtime
+    versions limits options decisions wording quiet interruptions constant_keys runtime
     analysis ir
     rewrite.core rewrite.lower rewrite.packs rewrite.closures rewrite.inline rewrite.fuse rewrite
-    signatures emit pipeline
+    signatures emit toplevel pipeline
     hook integrations __init__ cli __main__
 """.split()
 MODULES = {".".join(path.relative_to(PACKAGE).with_suffix("").parts): path for path in sorted(PACKAGE.rglob("*.py"))}

@@ -28,7 +28,7 @@ MUTATIONS = rows(
     everything_is_bound=(scopes.Variable, "bound_at", always(True), 200),
     nothing_changes_in_an_expression=(scopes.Variable, "steady", True, 19),
     operands_are_not_saved=(Cursor, "is_atom", always(True), 1),
-    module_functions_are_not_guarded=(callees, "_is_unchanged", always([]), 3),
+    module_functions_are_not_guarded=(callees.Callee, "_is_unchanged", always([]), 3),
     nothing_is_assigned_after_capture=(captures, "assignment_after", always(None), 200),
     # Variables at unseen calls
     no_variable_has_to_exist=(Exposure, "needed_at", always([]), 56),
