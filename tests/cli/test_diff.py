@@ -134,3 +134,11 @@ def test_top_level_statement_is_shown_in_its_place(project, cellopt):
     assert header.startswith("-3,2 +3,") and header.endswith("<module>")
     assert lines[:2] == ["   for row in rows:  # each", "-    found = any(x for x in row)"]
     assert lines[2] == "+    if any is builtins.any:"
+
+
+def test_top_level_loops(project, cellopt):
+    project.write("top.py", "while n:\n    n -= 1\nfor row in rows:\n    found = any(cell for cell in row)\n")
+    lines = cellopt("diff", "top.py")[1].splitlines()
+    assert {"+# its variables are looked up as a function looks up globals", " for row in rows:"} <= {*lines}
+    assert "+        for cell in row:" in lines and not any("global " in line or "def " in line for line in lines)
+    assert "STORE_GLOBAL" in cellopt("diff", "--dis", "top.py")[1]

@@ -53,3 +53,11 @@ def test_one_broken_file_does_not_hide_the_rest(project, cellopt):
 def test_columns_count_characters_in_any_encoding(project, cellopt, head, encoding):
     project.write("[red]odd.py", f"{head}\r\ndef f(é):\r\n\treturn 'é', any(x for x in é)\r\n".encode(encoding))
     assert cellopt("explain", "[red]odd.py")[1].startswith("[red]odd.py:3:17: generator in f: fuse")
+
+
+def test_top_level_sites(project, cellopt):
+    project.write("top.py", "once = all(n for n in rows)\nfor row in rows:\n    found = any(cell for cell in row)\n")
+    once, loop, fused = cellopt("explain", "top.py")[1].splitlines()[:3]
+    assert once.startswith("top.py:1:11: generator in <module>: no fuse: it is made at the top level")
+    assert loop.startswith("top.py:2:1: loop in <module>: toplevel: ")
+    assert fused.startswith("top.py:3:16: generator in <module>: fuse: ")
