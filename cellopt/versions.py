@@ -66,6 +66,8 @@ OPEN_CODED = {
 # A failed `iter` or `next` is blamed on the iterable, not on the whole comprehension or statement.
 CLAUSE_BLAMES_ITERABLE = _columns("FOR_ITER", _INNER) != [0]
 LOOP_BLAMES_ITERABLE = _columns("FOR_ITER", compile("for x in y: pass", "", "exec")) != [0]
+# An error that is thrown into a generator expression is blamed on its element, not on the whole of it.
+YIELD_STANDS_AT_ELEMENT = _columns("YIELD_VALUE", _INNER) != [0]
 # The first iterable is opened as the generator's frame is set up, so the error belongs to the call that makes it.
 GENERATOR_OPENS_ITERABLE = not _columns("GET_ITER", _OUTER)
 # `__iter__` is called on the iterable, and then on its iterator.

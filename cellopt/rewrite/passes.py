@@ -14,6 +14,7 @@ from cellopt.rewrite.fuse import (
     generators,
     lift_generator,
     loops,
+    real_generators,
     stream_variables,
     sums,
     unpacking,
@@ -50,7 +51,10 @@ LOCAL_FUNCTIONS = Rules(
 # A pass without rules has no node of its own. The function named beside it asks `Job.enabled`.
 PASSES = {
     "fuse": Rules(
-        expressions=dict.fromkeys(COMPREHENSIONS, [comprehensions.comprehension]),
+        expressions={
+            **dict.fromkeys(COMPREHENSIONS, [comprehensions.comprehension]),
+            ast.GeneratorExp: [real_generators.returned],
+        },
         streams={ast.GeneratorExp: [generators.generator_expression]},
     ),
     "lift": Rules(expressions={ast.Call: [lift_generator.call]}),  # also `closures.lift.why_not`

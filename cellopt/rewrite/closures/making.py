@@ -109,7 +109,7 @@ def make_lambda(cx: Cursor, scope: Scope, keeps_bytecode: bool) -> ast.expr:
     return local.read(cx, at)
 
 
-def _explain(cx: Cursor, scope: Scope, kind: str, rewrite: str, reason: str) -> None:
+def explain(cx: Cursor, scope: Scope, kind: str, rewrite: str, reason: str) -> None:
     boxed = (why_boxed(variable, scope) for variable in scope.free if variable.scope.parent and not variable.pinned)
     reason = cx.job.constraints.materialized.get(scope.node) or cx.job.reasons.get(scope.node, reason)
     cx.decide(scope.node, kind, rewrite, False, "; ".join([reason, *filter(None, boxed)]))
@@ -125,7 +125,7 @@ def real_def(cx: Cursor, scope: Scope) -> object:
     reason = "it is decorated" if scope.decorators else f"the name `{scope.name}` is also bound or deleted elsewhere"
     if not cx.job.constraints.may_replace_variables:
         reason = "its owner has too many local functions, or they depend on each other in too many ways"
-    _explain(cx, scope, "closure", "inline", reason)
+    explain(cx, scope, "closure", "inline", reason)
     return make_def(cx, scope, stored_name(cx, scope.node, scope.name))
 
 
@@ -140,7 +140,7 @@ def lambda_expression(cx: Cursor, node: ast.Lambda) -> ast.expr:
     callee = getattr(cx.facts.parent[call] if isinstance(call, ast.keyword) else call, "func", None)
     taker = _name_of(callee)
     reason = f"it is handed to `{taker}`, which is not inlined" if taker else "it is stored or returned, so it escapes"
-    _explain(cx, scope, "closure", "inline", reason)
+    explain(cx, scope, "closure", "inline", reason)
     return make_lambda(cx, scope, keeps_bytecode)
 
 
@@ -198,7 +198,7 @@ def comprehension(cx: Cursor, node: Comprehension) -> ast.expr:
         # They are unbound already, but `emit` cannot tell that from how the compiler puts them back.
         return nodes.marker(made, Kind.THEN_RELEASE, cx.at(node), own) if own else made
     kind = "generator" if scope.is_generator else "comprehension"
-    _explain(cx, scope, kind, "fuse", _why_not_consumed(cx, node))
+    explain(cx, scope, kind, "fuse", _why_not_consumed(cx, node))
     cx, unit = start_unit(cx, scope)
     first, outer = expr(cx, node.generators[0].iter), Activation(None, None)
     for variable in scope.free:

@@ -8,40 +8,19 @@ It needs no closure, and what it holds is rewritten like any other code.
 """
 
 import ast
-from collections.abc import Callable
 
-from cellopt import versions
-from cellopt.analysis.walk import results
 from cellopt.ir import nodes
-from cellopt.ir.markers import Kind
-from cellopt.ir.nodes import Place
 from cellopt.rewrite.closures import lift
 from cellopt.rewrite.closures.sink import LocalFunction
 from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.core.destination import Destination
 from cellopt.rewrite.fuse import known_callees
 from cellopt.rewrite.fuse.comprehensions import holds_rewrite
-from cellopt.rewrite.fuse.generators import Clauses, why_not_fused
+from cellopt.rewrite.fuse.generators import why_not_fused
+from cellopt.rewrite.fuse.real_generators import ITERABLE, SpeltOut
 from cellopt.rewrite.lower import guards
 from cellopt.rewrite.lower.calls import written_call
-from cellopt.rewrite.lower.expressions import expr
-from cellopt.rewrite.lower.streams import Stream, emit_loop, iterator_of
 from cellopt.runtime.known import Known
-
-
-class _Parameter(Stream):
-    """The first iterable, seen from inside. It is opened as often, and in the same frames, as a generator's `.0`."""
-
-    def __init__(self, name: str, iters: int) -> None:
-        self.name, self.iters = name, iters
-
-    def loop(self, cx: Cursor, site: Place, target: ast.expr, body: Callable[[Cursor], object]) -> None:
-        items: ast.expr = nodes.name(self.name, site)
-        if versions.ITERATORS_TAKE_TWO_SLOTS:  # a loop over a real iterator would be slower than one over a list
-            items = nodes.marker(items, Kind.EARLY, site)
-        else:
-            items = nodes.marker(items, Kind.ITER if self.iters > 1 else Kind.OPENED, site)
-        emit_loop(cx, site, target, items, body)
 
 
 def call(cx: Cursor, node: ast.Call) -> ast.expr | None:
@@ -85,29 +64,9 @@ def _lifted(cx: Cursor, node: ast.Call, known: Known) -> ast.expr:
 
 
 def _generator(cx: Cursor, closure: LocalFunction, node: ast.GeneratorExp) -> ast.expr:
-    holder, at = cx.operand("items"), cx.at(node)
-    cx.job.growth_left -= closure.scope.size
-    source, name = Clauses.plain_source(cx, node), ".0"
-    assert source.opened_at
-    argument = expr(cx, source.node)
-    if not versions.ITERATORS_TAKE_TWO_SLOTS:
-        argument = iterator_of(argument, source.opened_at)
-
-    def loops(inner: Cursor) -> None:
-        clauses, element = Clauses(inner, node, _Parameter(name, source.iters)), results(node)[0]
-
-        def each(innermost: Cursor, _: Place) -> None:
-            innermost.arrive(element)
-            place = innermost.at(element)
-            innermost.emit(ast.Expr(ast.Yield(expr(innermost, element), **place), **place))
-
-        clauses.loops(inner, each)
-
-    def body(inner: Cursor) -> None:
-        loops(inner.but(inlining=(*cx.inlining, cx.unit.scope)))
-
-    lift.emit_function(cx, closure, holder, [name], body)
+    holder, at, spelt_out = cx.operand("items"), cx.at(node), SpeltOut(cx, node)
+    lift.emit_function(cx, closure, holder, [ITERABLE], spelt_out.fill)
     if reason := cx.job.reasons.get(node):
         cx.decide(node, "generator", "fuse", False, reason)
     cx.decide(node, "generator", "lift", True, "it gets its captured values as arguments")
-    return nodes.call(holder.read(cx, at), [argument, *lift.extra_arguments(cx, closure, at)], at)
+    return nodes.call(holder.read(cx, at), [spelt_out.argument, *lift.extra_arguments(cx, closure, at)], at)
