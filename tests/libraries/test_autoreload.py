@@ -51,7 +51,7 @@ def test_edits_reach_old_references_and_inlined_copies(project, mode):
                 self.prices = prices
 
             def total(self):
-                return sum(price for price in self.prices)
+                return sum(tuple(price for price in self.prices))
         """,
     )
     assert run.lines == ["[2, 4] 3 11 11", "[4, 2] 3 11 11", "[4, 2] 300 11 11", "[4, 2] 300 11 15"]
