@@ -101,7 +101,8 @@ class ReturnedGenerator(GeneratorCall):
         self.clauses.open(inner, True)
         locals_ = [each for each in inner.activation.bindings.values() if isinstance(each, Local) and each.temporary]
         own = [local for local in locals_ if local.variable and local.variable.scope is scope]
-        cx.release(at, [local for local in own if local.variable and not local.variable.capturers])
+        ended = [local for local in own if local.variable and not local.variable.capturers]
+        cx.release(at, [local for local in ended if local is not self.clauses.source.borrowed])
         cx.temps += inner.temps
         self.held = cx.temps[start:]
 

@@ -26,6 +26,7 @@ class Stream(Binding):
     can_remake = False
     must_exhaust = False  # stopping early would release what plain Python keeps
     checks_code = False  # a guard is on a function's code, so `inline.early` must evaluate the `operands` before it
+    borrowed: Binding | None = None  # once it is open: the variable that it counts on to keep its iterable alive
 
     def operands(self, cx: Cursor) -> list[Operand]:
         """The written code that `open` evaluates, in order."""
@@ -101,6 +102,8 @@ class Source(Stream):
             self.value = value = cx.store(self.iterable, value, nodes.place_of(value))
         elif now and not self.opened_at:
             self.value = cx.spill(value)
+        if self.is_argument and is_safe:
+            self.borrowed = known
         if now and self.opened_at:
             self.iterator = cx.temp("iterator")
             cx.store(self.iterator, iterator_of(value, self.opened_at), self.opened_at)
