@@ -5,6 +5,8 @@ import ast
 from cellopt import versions
 from cellopt.analysis.captures import exact_type
 from cellopt.analysis.wrong_calls import fails_on_builtin_types
+from cellopt.ir import nodes
+from cellopt.ir.markers import Kind, Marker
 from cellopt.ir.nodes import Place
 from cellopt.rewrite.core.bindings import Binding
 from cellopt.rewrite.core.cursor import Cursor
@@ -55,4 +57,7 @@ def written_call(cx: Cursor, node: ast.Call) -> ast.expr:
         for word, value in zip(node.keywords, values[len(node.args) + 1 :], strict=True)
     ]
     at = cx.at(node) if type(values[0]) is ast.Attribute else call_place(cx, node)
+    if type(pair := values[0]) is Marker and pair.kind is Kind.PAIR:
+        # It may have been made under another tag, and the compiler moves a method call whose name is on another line.
+        values[0] = nodes.marker(pair.value, pair.kind, at, pair.data)
     return ast.Call(values[0], values[1 : len(node.args) + 1], words, **at)
