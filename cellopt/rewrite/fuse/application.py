@@ -84,6 +84,9 @@ def loop(cx: Cursor, node: ast.For) -> bool:
     if not cx.model_call or not isinstance(stream, Stream):
         return False
     site, variable, bindings = cx.model_call, cx.facts.variable[node.target], cx.activation.bindings
+    keeps_item = models.keeps_last_item in models.traits_of(getattr(models, cx.scope.name))
+    # Each `yield` of a generator gets a copy of the loop's body, which may have its item in a temporary of its own.
+    copies: list[tuple[Cursor, Binding]] = []
 
     def on_item(producer: Cursor, value: ast.expr) -> None:
         if cx.is_atom(value):
@@ -98,10 +101,14 @@ def loop(cx: Cursor, node: ast.For) -> bool:
             bindings[variable] = item = producer.temp("item")
             producer.store(item, value, site)
             cx.activation.items.append(item)
+        if keeps_item:
+            copies.append((inliner.unobservably(producer), bindings[variable]))
         loop_body(cx.following(producer), node.body, Label(), site)
 
     start, result = len(cx.out) - 1, cx.scope.variables.get("result")
     stream.drain(cx, site, on_item)
+    for arrival, item in copies:
+        arrival.release(site, [earlier for earlier in cx.activation.items if earlier is not item])
     if result and not result.parameter:
         hold_on_stack(cx.out, start)
         if cx.activation.destination and isinstance(collection := bindings[result], Local):

@@ -43,6 +43,7 @@ passes_key_on = Trait()  # its `key` is called by C code, and so is not inlined
 opens_last = Trait()  # it calls `iter` after its other arguments are evaluated, with the model `open_for_NAME`
 can_be_remade = Trait()  # an adapter that can be made later, from its function and its iterator
 calls_any_function = Trait()  # a callback that is not inlined runs as fast from a loop as from C
+keeps_last_item = Trait()  # it holds an item until it has the next
 
 
 @gives_bool
@@ -223,6 +224,7 @@ def open_for_reduce(iterable: Any, /) -> Any:
 
 
 @opens_last
+@keeps_last_item
 @calls_any_function
 def reduce_(function: Any, items: Any, initial: Any = None, /) -> Any:
     """`reduce` holds the arguments of one call until it has the next item."""
@@ -284,6 +286,7 @@ def takewhile_(function: Any, items: Any, /) -> Iterator[Any]:
         release(item)
 
 
+@keeps_last_item
 def enumerate_(items: Any, /, start: Any = 0) -> Iterator[Any]:
     start -= 1
     for item in items:
