@@ -23,7 +23,6 @@ class Piece(NamedTuple):
 
     code: CodeType
     keeps_value: bool
-    is_repeated: bool  # it is inside a loop that stays in the module's own code
 
 
 def spliced(host: CodeType, pieces: Mapping[str, Piece], hot_lines: Container[int | None]) -> CodeType:
@@ -132,7 +131,7 @@ class _Splicer:
             if versions.ONLY_HIDDEN_SLOTS_STAY_OUT_OF_GLOBALS:  # `code.replace` hides those that this instruction uses
                 steps += [("LOAD_FAST_AND_CLEAR", slot), ("STORE_FAST", slot)]
             steps += [("PUSH_NULL", 0), ("STORE_FAST", slot)]
-        if versions.EVERY_SLOT_IS_COPIED_TO_GLOBALS and code.co_varnames and not piece.is_repeated:
+        if versions.EVERY_SLOT_IS_COPIED_TO_GLOBALS and code.co_varnames:
             # An operator or a profiler may have read `f_locals`. `import *` reads it too, which now takes the names of
             # the slots out of the globals again, and from a new function it imports nothing.
             steps += [("LOAD_CONST", self._constant_number(self.nothing)), ("MAKE_FUNCTION", 0), ("IMPORT_STAR", 0)]

@@ -61,10 +61,10 @@ class TopLevel:
             is_only_around = not isinstance(node, LOOPS) and count <= sum(
                 self._count_sites(each) for statements in inner for each in statements
             )
-            if not is_only_around and (code := self.rewrite(Statement(self.module, node, keeps_value))):
+            if not is_only_around and (code := self.rewrite(Statement(self.module, node, keeps_value, is_repeated))):
                 name, at = f"statement {node.lineno}:{node.col_offset}", nodes.place_of(node)
                 suite[index] = ast.Expr(nodes.name(name, at), **at)
-                yield name, Piece(code, keeps_value, is_repeated)
+                yield name, Piece(code, keeps_value)
                 continue
             for statements in inner:
                 yield from self._take_pieces(statements, False, is_repeated or isinstance(node, LOOPS))

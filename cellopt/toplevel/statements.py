@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from functools import cached_property
 
-from cellopt import limits
+from cellopt import limits, versions
 from cellopt.analysis.module import BLOCK_FIELDS, Definition, Module
 from cellopt.analysis.parsing import Span
 from cellopt.analysis.scopes import TOP_LEVEL
@@ -25,11 +25,14 @@ OBSTACLES: dict[type, str] = {
 class Statement(Definition):
     """Its `code` is that of the whole module."""
 
-    def __init__(self, module: Module, written: ast.stmt, keeps_value: bool = False) -> None:
-        """With `keeps_value`, the function returns the value of an expression statement, for a shell to show."""
+    def __init__(self, module: Module, written: ast.stmt, keeps_value: bool, is_repeated: bool) -> None:
+        """With `keeps_value`, the function returns the value of an expression statement, for a shell to show.
+
+        It `is_repeated` inside a loop that stays as written.
+        """
         super().__init__(module, module.code, (), (module.code,), ())
         self.is_class = False
-        self.written, self.keeps_value = written, keeps_value
+        self.written, self.keeps_value, self.is_repeated = written, keeps_value, is_repeated
         self.parts = list(ast.walk(written))
 
     @property
@@ -72,6 +75,9 @@ class Statement(Definition):
                 raise limits.Declined(f"this top-level statement {OBSTACLES.get(type(part), 'awaits')} on line {line}")
         if _jumps_out(written):
             raise limits.Declined("it jumps out of a top-level loop that stays as written")
+        # Taking the names of its slots out of the globals again, on every turn, would cost more than is gained.
+        if self.is_repeated and versions.EVERY_SLOT_IS_COPIED_TO_GLOBALS:
+            raise limits.Declined("before 3.12, nothing is inlined inside a top-level loop that stays as written")
         if self.keeps_value and isinstance(written, ast.Expr):
             written = ast.Return(written.value, **at)
         declared = [ast.Global(sorted(self.variables), **at)] if self.variables else []

@@ -8,6 +8,7 @@ import textwrap
 
 import pytest
 
+from cellopt import versions
 from cellopt.options import IMPORT, SHELL, Options
 from cellopt.pipeline import optimize
 from tests.oracle import assert_same, compile_plain, optimized
@@ -111,8 +112,6 @@ def test_declines(source, reason):
         walrus="for row in rows: print(any((last := cell) > 2 for cell in row), last)",
         deleted="for row in rows:\n    found = any(cell for cell in row)\n    del row, found\nprint(found)",
         patched_builtin="for row in rows:\n    print(any(cell for cell in row))\n    globals()['any'] = list",
-        beside_definition="for row in rows:\n    def f(): pass\n    print(any(cell for cell in row), f.__qualname__)",
-        beside_annotation="for row in rows:\n    n: int = 1\n    print(any(cell for cell in row))",
         beside_closures="for row in rows: a = any(c for c in row); print(a, [f() for f in [lambda: c for c in row]])",
         same_constants="a = (1, 2.5)\nfor row in rows:\n    b = (1, 2.5)\n    print(any(c for c in row), a is b)",
         unseen_call_after="for row in rows: look(any(cell for cell in row)); look()",
@@ -130,15 +129,20 @@ def test_fuses(source):
     rows(
         key="for row in rows: print(max(row, key=lambda cell: cell % 3))",
         small_function="def double(n): return 2 * n\nfor row in rows: print(double(row[0]))",
-        quiet_loop_in_loud_one="""
-            def double(n): return 2 * n
-            for row in rows:
-                for cell in row: print(double(cell))
-                look()
-        """,
     ),
 )
 def test_inlines(source):
+    fires(LOOK + program(source), "inline")
+
+
+@pytest.mark.skipif(versions.EVERY_SLOT_IS_COPIED_TO_GLOBALS, reason="the outer loop stays as written")
+def test_inlines_in_a_quiet_loop_inside_a_loud_one():
+    source = """
+        def double(n): return 2 * n
+        for row in rows:
+            for cell in row: print(double(cell))
+            look()
+    """
     fires(LOOK + program(source), "inline")
 
 
@@ -191,6 +195,25 @@ def test_the_module_gains_no_name_when_an_operator_looks_at_the_frame():
             print(sorted(globals()))
     """
     fires(source, "fuse")
+
+
+@pytest.mark.parametrize("obstacle", ["def f(): pass", "n: int = 1", "import os"])
+def test_inside_a_loop_that_stays_as_written_the_module_gains_no_name(obstacle):
+    source = f"""
+        import sys
+        class Nosy:
+            def __bool__(self):
+                return not sys._getframe(1).f_locals
+        rows = [[Nosy()]]
+        for row in rows:
+            {obstacle}
+            print(any(cell for cell in row), sorted(globals()))
+        print(sorted(globals()))
+    """
+    if versions.EVERY_SLOT_IS_COPIED_TO_GLOBALS:
+        declines(source, "fuse", "stays as written")
+    else:
+        fires(source, "fuse")
 
 
 def test_another_thread_sees_and_sets_the_variables():
