@@ -65,6 +65,8 @@ class Statement(Definition):
         written, at = self.written, nodes.place_of(self.written)
         if self.end_line - self.line > limits.FUNCTION_LINES:
             raise limits.Declined(f"it is longer than {limits.FUNCTION_LINES} lines")
+        if all(column is None for *_, column in self.code.co_positions()):
+            raise limits.Declined("it was compiled without columns")
         if self.module.edited:
             raise limits.Declined("`rewrite_signatures` has changed the top level, which no longer matches its source")
         if self.module.mentions("__builtins__"):  # a function takes them from the globals, but this frame keeps its own

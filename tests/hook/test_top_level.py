@@ -49,3 +49,8 @@ def test_a_module_that_was_imported_first_is_optimized_as_a_program_too(project,
 def test_tracebacks_are_the_same(project):
     project.write("work.py", WORK.replace("cell for", "1 / cell for"))
     assert project.run("work.py") == project.python("work.py")
+
+
+def test_without_columns_tracebacks_are_the_same(project):
+    project.write("work.py", WORK.replace("cell for", "1 / cell for"))
+    assert project.run("work.py", PYTHONNODEBUGRANGES="1") == project.python("work.py", PYTHONNODEBUGRANGES="1")
