@@ -68,7 +68,8 @@ class Loader(SourceFileLoader):
 def runner_for(caller: "FrameType | None") -> str:
     """Who has asked for a module's code. Empty for anyone who may run it with locals that are not its globals."""
     if caller and caller.f_code is _EXEC_MODULE:
-        return IMPORT
+        # Any object can be given as the module, and a subclass of `dict` as its `__dict__` would miss stores.
+        return IMPORT if type(caller.f_locals["module"]) is type(sys) else ""
     is_runpy = caller and caller.f_code.co_name == "_get_module_details" and caller.f_globals.get("__name__") == "runpy"
     return MAIN if is_runpy else ""
 

@@ -54,3 +54,19 @@ def test_tracebacks_are_the_same(project):
 def test_without_columns_tracebacks_are_the_same(project):
     project.write("work.py", WORK.replace("cell for", "1 / cell for"))
     assert project.run("work.py", PYTHONNODEBUGRANGES="1") == project.python("work.py", PYTHONNODEBUGRANGES="1")
+
+
+def test_a_module_whose_namespace_watches_stores_gets_it_plain(project):
+    project.write("work.py", WORK)
+    source = """if 1:
+        import importlib.util
+        class Watching(dict):
+            def __setitem__(self, name, value):
+                print(name)
+                super().__setitem__(name, value)
+        class Module: pass
+        module = Module()
+        module.__dict__ = Watching(__name__="work")
+        importlib.util.find_spec("work").loader.exec_module(module)
+    """
+    assert project.run("-c", source) == prints("sys\nrows\nrow\nfound\nFalse True")
