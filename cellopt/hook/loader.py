@@ -102,7 +102,7 @@ def module_code(
         made = _optimize(
             name, path, entry, lambda miss: miss.for_module(source, path, variant, runner or IMPORT, fresh)
         )
-        return _load(name, path, made, runner, entry, OPTIMIZED) if made else plain
+        return _load(name, path, made, runner, entry, OPTIMIZED, lambda: plain) if made else plain
     return load_plain()
 
 

@@ -70,3 +70,9 @@ def test_a_module_whose_namespace_watches_stores_gets_it_plain(project):
         importlib.util.find_spec("work").loader.exec_module(module)
     """
     assert project.run("-c", source) == prints("sys\nrows\nrow\nfound\nFalse True")
+
+
+def test_a_first_import_has_the_order_of_sets_that_python_gives_it(project):
+    project.write("work.py", "for row in [(0, 1)] * 2: print([n for n in {8, 0, 16}], any(cell for cell in row))")
+    command = "-c", "import work"
+    assert project.run(*command, PYTHONDONTWRITEBYTECODE="1") == project.python(*command, PYTHONDONTWRITEBYTECODE="1")
