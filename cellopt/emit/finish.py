@@ -83,7 +83,12 @@ class Finisher:
         return first_line != code.co_firstlineno % stride or len(tags | {code.co_firstlineno // stride}) > 1
 
     def constant(self, value: Any) -> Any:
-        return self.constants.get(constant_key(value), value) if type(value) in SHARED_KINDS else value
+        if type(value) not in SHARED_KINDS:
+            return value
+        if (key := constant_key(value)) in self.constants:
+            return self.constants[key]
+        # The list in `(x for x in [0.5])` may be folded into a tuple only once a plain loop runs over it.
+        return tuple(map(self.constant, value)) if type(value) is tuple else value
 
 
 def _needs_assembling(code: CodeType, unit: Unit | None) -> bool:
