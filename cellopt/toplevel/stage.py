@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from types import CodeType
 
-from cellopt.analysis.instructions import inner_code
+from cellopt.analysis.instructions import CO_COROUTINE, inner_code
 from cellopt.analysis.module import SHARED_KINDS, Module, constant_key
 from cellopt.ir import nodes
 from cellopt.quiet import compile_quietly
@@ -73,7 +73,9 @@ class TopLevel:
         return bisect_left(self.sites, (node.end_lineno or 0) + 1) - bisect_left(self.sites, node.lineno)
 
     def _compile(self, tree: ast.mod) -> CodeType:
-        flags = self.module.flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+        # Only a cell may await. With that flag, `(x async for x in xs)` can turn a whole module into a coroutine.
+        awaits = self.module.code.co_flags & CO_COROUTINE
+        flags = self.module.flags | (ast.PyCF_ALLOW_TOP_LEVEL_AWAIT if awaits else 0)
         code: CodeType = compile_quietly(tree, flags, self.level, self.module.code.co_filename)
         return code
 

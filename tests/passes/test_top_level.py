@@ -115,6 +115,11 @@ def test_declines(source, reason):
         beside_closures="for row in rows: a = any(c for c in row); print(a, [f() for f in [lambda: c for c in row]])",
         same_constants="a = (1, 2.5)\nfor row in rows:\n    b = (1, 2.5)\n    print(any(c for c in row), a is b)",
         same_items="a = 2.5\nfor row in rows: print(any(c is a for c in [2.5]))",
+        beside_async_generator="""
+            async def items(): yield 1
+            made = (item async for item in items())
+            for row in rows: print(any(cell for cell in row))
+        """,
         unseen_call_after="for row in rows: look(any(cell for cell in row)); look()",
         unseen_call_in_branch="for row in rows:\n    if all(cell for cell in row): look()\n    else: look()",
         many_names="".join(f"n{n} = {n}.5\n" for n in range(300))
