@@ -2,6 +2,9 @@
 
 A pad stands between some instructions and their handler. It hands the variables of the calls that the error leaves to
 `runtime.unwinding`, unbinds the temporaries whose statements the error leaves, and raises the error again.
+
+Pads share code only by raising into it, never by a jump. A tool such as `bytecode` works out the depth of each handler
+anew, and may leave more on the stack for one pad than for another.
 """
 
 from functools import cache
@@ -81,8 +84,7 @@ class PadWriter:
         self.out: list[Instruction] = []
         self.handler: Handler | None = None  # of the pad that is being written
         self.failed_loads: list[tuple[list[Instruction], int]] = []  # they go on at the next instruction written
-        self.tails: dict[Handler | None, list[Instruction]] = {}  # the jumps to each
-        self.endings: dict[Handler | None, list[Instruction]] = {}
+        self.endings: dict[Handler | None, list[Instruction]] = {}  # the instructions that raise into each
         # What the function's own frame lacks while it runs, and must show once an error has left it.
         self.restored = self._available(listing.unit.replaced_variables() if listing.unit else {}, -1)
         sources = (slot for shown in self.restored.values() for slot in self._slots_in(shown))
@@ -104,8 +106,8 @@ class PadWriter:
             landing = Handler(self.out[start], self._depth(), True)
             for step in pad.steps:
                 step.handler = landing
-        for self.handler in dict.fromkeys([*self.tails, *self.endings]):  # noqa: B020
-            self._write_tail()
+        for self.handler in self.endings:  # noqa: B020
+            self._write_ending()
         return self.out
 
     def _plan(self, states: dict[Instruction, State]) -> list[_Pad]:
@@ -154,11 +156,9 @@ class PadWriter:
         for slot in members(released & ~self.restored_from if is_exit else released):
             self.slots.note_use(slot, pad.possible & ~released)
             self._release(slot)
-        if pad.frame or is_exit:
-            jumps = self.tails if pad.frame else self.endings
-            jumps.setdefault(pad.handler, []).append(self._emit("JUMP_FORWARD"))
-        else:
-            self._emit("RERAISE", 1)
+        last = self._unwind_and_raise() if pad.frame else self._emit("RERAISE", 1)
+        if is_exit:
+            self.endings.setdefault(pad.handler, []).append(last)
 
     def _release(self, slot: int) -> None:
         self._emit("PUSH_NULL")
@@ -244,33 +244,33 @@ class PadWriter:
             return not is_bound
         return True
 
-    def _write_tail(self) -> None:
-        """What the pads of one handler share: the call of `unwind`, and the ending."""
-        listing, depth, call = self.listing, self._depth(), list[Instruction]()
+    def _unwind_and_raise(self) -> Instruction:
+        """Call `unwind` with the state on the stack. Returns the instruction that raises its result."""
+        listing, depth = self.listing, self._depth()
         listing.stack_size = max(listing.stack_size, depth + 5)
-        if jumps := self.tails.get(self.handler):
-            lookup = [
-                self._emit("LOAD_GLOBAL", listing.name_index(RUNTIME) << 1),
-                self._emit("LOAD_ATTR", listing.name_index("unwind") << versions.ATTRIBUTE_FLAG_BITS),
-            ]
-            for jump in jumps:
-                jump.target = lookup[0]
-            swap, call = self._emit("SWAP", 2), self._call()
-        ending = len(self.out)
-        if self.handler in self.exits:
-            self._restore_variables(depth + 2)
+        lookup = [
+            self._emit("LOAD_GLOBAL", listing.name_index(RUNTIME) << 1),
+            self._emit("LOAD_ATTR", listing.name_index("unwind") << versions.ATTRIBUTE_FLAG_BITS),
+        ]
+        swap, call, last = self._emit("SWAP", 2), self._call(), self._emit("RERAISE", 1)
+        for step in swap, *call:  # an error from a signal handler goes on in place of the first
+            step.handler = Handler(last, depth + 1, False)
+        missing = self._emit("POP_TOP")
+        self._emit("LOAD_CONST", listing.constant_index(_fallback(listing.job.module.code.co_filename)))
+        self._emit("MAKE_FUNCTION")
+        self._emit("JUMP_BACKWARD_NO_INTERRUPT").target = swap
+        for step in lookup:
+            step.handler = Handler(missing, depth + 2, False)
+        return last
+
+    def _write_ending(self) -> None:
+        """The last step of an error that leaves the function."""
+        depth, start = self._depth(), len(self.out)
+        self.listing.stack_size = max(self.listing.stack_size, depth + 5)
+        self._restore_variables(depth + 2)
         self._emit("RERAISE", 1)
-        for jump in self.endings.get(self.handler, ()):
-            jump.target = self.out[ending]
-        if jumps:
-            for step in swap, *call:  # an error from a signal handler goes on in place of the first
-                step.handler = Handler(self.out[ending], depth + 1, False)
-            missing = self._emit("POP_TOP")
-            self._emit("LOAD_CONST", listing.constant_index(_fallback(listing.job.module.code.co_filename)))
-            self._emit("MAKE_FUNCTION")
-            self._emit("JUMP_BACKWARD_NO_INTERRUPT").target = swap
-            for step in lookup:
-                step.handler = Handler(missing, depth + 2, False)
+        for step in self.endings[self.handler]:
+            step.handler = Handler(self.out[start], depth, True)
 
     def _call(self) -> list[Instruction]:
         """Call the function that is second on the stack with the top, as a method is called with its object."""
