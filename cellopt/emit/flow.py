@@ -36,8 +36,10 @@ def trace(listing: Listing, unwind: Unwind) -> dict[Instruction, State]:
 
     def reach(label: Instruction, depth: int, possible: int, certain: int, frame: Frame | None) -> None:
         if known := states.get(label):
-            possible, certain, frame = possible | known.possible, certain & known.certain, known.frame
-            if possible == known.possible and certain == known.certain:
+            possible, certain = possible | known.possible, certain & known.certain
+            # A jump without a line of its own takes that of the code before it, which may be a call that has ended.
+            frame = frame if frame is known.frame else _common_caller(listing, frame, known.frame)
+            if possible == known.possible and certain == known.certain and frame is known.frame:
                 return
         states[label] = State(depth, possible, certain, frame)
         if index_of[label] not in queued:  # in order, so that a loop settles before what follows it is walked
@@ -74,3 +76,13 @@ def trace(listing: Listing, unwind: Unwind) -> dict[Instruction, State]:
                 reach(steps[index], depth, possible, certain, frame)
                 break
     return states
+
+
+def _common_caller(listing: Listing, first: Frame | None, second: Frame | None) -> Frame | None:
+    around_first = set()
+    while first:
+        around_first.add(first)
+        first = listing.frame_at(first.position[0])
+    while second and second not in around_first:
+        second = listing.frame_at(second.position[0])
+    return second

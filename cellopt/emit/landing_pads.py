@@ -254,7 +254,7 @@ class PadWriter:
         ]
         swap, call, last = self._emit("SWAP", 2), self._call(), self._emit("RERAISE", 1)
         for step in swap, *call:  # an error from a signal handler goes on in place of the first
-            step.handler = Handler(last, depth + 1, False)
+            step.handler = Handler(last, depth, True)
         missing = self._emit("POP_TOP")
         self._emit("LOAD_CONST", listing.constant_index(_fallback(listing.job.module.code.co_filename)))
         self._emit("MAKE_FUNCTION")

@@ -204,8 +204,10 @@ class _Replacer:
 
     def on_empty_cell(self, step: Instruction, marker: Marker) -> None:
         store = self._beside(1)
-        self._beside(-1).name, step.name, step.argument = "NOP", RELEASE, store.argument
-        store.name = "MAKE_CELL" if store.name == "STORE_DEREF" else "NOP"
+        # A RELEASE would be dropped as needless, but a landing pad that fails halfway can leave the last cell there.
+        names = ("PUSH_NULL", "STORE_FAST", "MAKE_CELL") if store.name == "STORE_DEREF" else ("NOP", RELEASE, "NOP")
+        self._beside(-1).name, step.name, store.name = names
+        self._beside(-1).argument, step.argument = 0, store.argument
 
     def on_store_item(self, step: Instruction, marker: Marker) -> None:
         self._beside(-1, "BUILD_LIST").name = self._beside(1, "POP_TOP").name = "NOP"

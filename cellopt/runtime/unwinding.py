@@ -79,9 +79,10 @@ def unwind(state: "tuple[Any, ...]") -> "BaseException":
 # Optimized code also holds a copy of this, for a process that has no cellopt.
 def without_entries(state: "tuple[Any, ...]") -> "BaseException":
     error, kind = state[0], state[-1][0]
-    if kind and StopIteration in error.__class__.__mro__:
-        error = RuntimeError(kind + " raised StopIteration").with_traceback(error.__traceback__)
-        error.__cause__ = error.__context__ = state[0]
+    for base in error.__class__.__mro__ if kind else ():
+        if base.__name__ == "StopIteration" and base.__module__ == "builtins":  # the name may have been deleted
+            error = RuntimeError(kind + " raised StopIteration").with_traceback(error.__traceback__)
+            error.__cause__ = error.__context__ = state[0]
     return error
 
 

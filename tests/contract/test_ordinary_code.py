@@ -26,6 +26,8 @@ SOURCES = dict(
     stop_iteration_in_a_generator_function="def f(xs, k):\n def g():\n  yield k\n  next(iter([]))\n return list(g())",
     stop_iteration_ends_map="def f(xs, k): return list(map(lambda x: x or next(iter([])) + k, xs))",
     box="def f(xs, k):\n box = [0]\n def bump(): box[0] += k\n bump()\n return box[0] // xs[2]",
+    error_in_a_loop_before_a_box="def f(xs, k):\n def share(x): return k // x\n for x in xs: share(x)\n"
+    " box = [0]\n box[0] += k\n return box[0] // k",
     map_in_a_variable="def f(xs, k):\n shares = map(lambda x: k // x, xs)\n return list(shares)",
     lifted="def f(xs, k):\n def walk(n): return n and k + walk(n - 1)\n return walk(3)",
     cell_on_a_cold_path="def f(xs, k):\n def get(): return k\n if get() > 1: return [get][0]()\n"

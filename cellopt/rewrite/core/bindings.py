@@ -58,6 +58,7 @@ class Unit:
             self.names.update(inner.variables)
         self.globals = set(scope.declared_global)
         self.frames: list[Frame] = []
+        self.loops: list[Loop] = []  # of the statements that are being lowered
         self.temporaries: dict[str, Local] = {}
         self.late_cells: set[str] = set()  # temporaries that a closure captures
         self.plans: dict[int | None, Plan] = {}

@@ -26,6 +26,7 @@ def statement(outer: Cursor, node: ast.stmt) -> None:
         outer.emit(node)
         return
     outer.arrive(node)
+    earlier_loops = len(outer.unit.loops)
     cx = outer if outer.in_model else outer.but(temps=[])  # a builtin's caller releases for it
     for variable in cx.job.needed_before.get(node, ()):
         cx.lookup(variable).read(cx, cx.at(node))
@@ -36,6 +37,11 @@ def statement(outer: Cursor, node: ast.stmt) -> None:
             cx.activation.temps += cx.temps
         if not isinstance(node, HEADED):
             cx.release(cx.at(node))
+        if not isinstance(
+            node, ast.Return | ast.Raise
+        ):  # the functions that its loops have checked may be deleted next
+            cx.release(cx.at(node), [each for loop in cx.unit.loops[earlier_loops:] for each in loop.checked.values()])
+        del cx.unit.loops[earlier_loops:]
 
 
 def after_header(cx: Cursor, at: Place) -> Cursor:
@@ -164,6 +170,7 @@ def loop_body(cx: Cursor, statements: list[ast.stmt], end: Label, at: Place) -> 
 def in_loop(cx: Cursor) -> Cursor:
     """A cursor for the inside of a loop that is emitted next."""
     loop = Loop(cx)
+    cx.unit.loops.append(loop)
     cx.emit(loop.before)
     return cx.but(out=[], loops=(*cx.loops, loop))
 
