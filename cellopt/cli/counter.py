@@ -11,7 +11,8 @@ import os
 import sys
 import threading
 from collections import Counter
-from types import CodeType, FrameType
+from importlib.machinery import ModuleSpec
+from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 from cellopt.hook import PACKAGE_FOLDER, runner
@@ -152,16 +153,26 @@ else:
         sys.settrace(None)
 
 
+def _module_names() -> dict[str, str]:
+    """By file. A path does not tell the name if the program has added to `sys.path`."""
+    modules = [module for module in sys.modules.copy().values() if issubclass(type(module), ModuleType)]
+    # Any usual lookup would load a lazy module.
+    specs = [object.__getattribute__(module, "__dict__").get("__spec__") for module in modules]
+    return {spec.origin: spec.name for spec in specs if type(spec) is ModuleSpec and spec.origin}
+
+
 def results(folder: str) -> dict[str, Any]:
     """A record for each function that was made and each file that ran. Relative paths start from `folder`."""
     counted = {key: tally for key, tally in tallies.copy().items() if tally}
     accesses = Counter(dict.fromkeys(KINDS.values(), 0))
     functions: dict[int, dict[str, Any]] = {}
     files: dict[str, dict[str, Any]] = {}
+    modules = _module_names()
     for tally in counted.values():
         name = tally.code.co_filename
         name = name if name[:1] == "<" else os.path.normpath(os.path.join(folder, name))
         file = files.setdefault(name, {"accesses": 0, "frames": 0, "created": 0, "lines": {}})
+        file["module"] = modules.get(tally.code.co_filename, "")
         file["frames"] += tally.calls + tally.resumes
         for offset, kinds in tally.stretches.items():
             if hits := tally.hits[offset]:

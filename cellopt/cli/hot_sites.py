@@ -78,7 +78,7 @@ def _unanalysed(path: Path, tally: Counts, settings: Settings, script: Path) -> 
         return File(path, "", "it has no source file to explain", False, cost, [])
     if path != script and path.suffix != ".py":  # a template, say, that was compiled to Python
         return File(path, "", "its file is not Python source", False, cost, [])
-    module = "__main__" if path == script else sources.module_name(path)
+    module = "__main__" if path == script else tally["module"] or sources.module_name(path)
     return File(path, module, settings.why_left_out(module, str(path)) or "", False, cost, [])
 
 

@@ -137,6 +137,14 @@ def test_top_level_loops_and_inlined_calls_are_sites(project, cellopt):
     assert found >= {("call", 7, 3000), ("loop", 9, 3000)}
 
 
+def test_installed_module_has_the_name_that_it_was_imported_by(project, cellopt):
+    folder = project.environment("shelf") / "shelf"
+    project.write(
+        "app.py", f"import sys; sys.path.append({str(folder)!r})\nimport part\nfor n in range(999): part.f([1], 3)"
+    )
+    assert json.loads(cellopt("profile", "--once", "--json", "app.py")[1])["sites"][0]["package"] == "part"
+
+
 def test_failing_program_keeps_its_traceback_and_status(project, cellopt):
     project.write("app.py", "import lib\nlib.positive(['a'])\n")
     status, stdout, stderr = cellopt("profile", "app.py")
