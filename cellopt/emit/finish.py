@@ -93,7 +93,7 @@ class Finisher:
 
 def _needs_assembling(code: CodeType, unit: Unit | None) -> bool:
     # After a fold, the location table is written anew too: the `bytecode` library damages one with a column past 127.
-    if unit and (unit.temporaries or unit.frames or unit.plans or unit.replaced_variables()):
+    if unit and (unit.temporaries or unit.frames or unit.helpers_cells or unit.plans or unit.replaced_variables()):
         return True
     return any(name.startswith(("<", LOOKUP, PROBE)) for name in code.co_names)
 

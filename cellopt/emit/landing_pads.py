@@ -89,7 +89,12 @@ class PadWriter:
         self.restored = self._available(listing.unit.replaced_variables() if listing.unit else {}, -1)
         sources = (slot for shown in self.restored.values() for slot in self._slots_in(shown))
         self.restored_from = mask(*sources) & routes.released[None]
-        self.exits = {None, *(routes.handlers.get(listing.unit.region, ()) if listing.unit else ())}
+        # And what it has, but must not show.
+        foreign = listing.unit.helpers_cells if listing.unit else ()
+        self.hidden = [listing.slot_of[name] for name in listing.code.co_freevars if name in foreign]
+        self.exits: set[Handler | None] = set()  # the handlers by which an error leaves, if there is such work
+        if listing.unit and (self.restored or self.hidden):
+            self.exits = {None, *routes.handlers.get(listing.unit.region, ())}
 
     def write(self, states: dict[Instruction, State]) -> list[Instruction]:
         """Send errors to their pads, and return the code of those."""
@@ -121,7 +126,7 @@ class PadWriter:
                 continue
             frame, handler = state.frame, step.handler
             released = state.possible & self.routes.released.get(handler, 0)
-            if frame or released or self.restored and handler in self.exits:
+            if frame or released or handler in self.exits:
                 # The function's own variable may share a slot with a named temporary, and must stay bound.
                 key = frame, handler, 0 if frame else released & named
                 pad = pads.get(key) or pads.setdefault(key, _Pad(frame, handler))
@@ -149,7 +154,7 @@ class PadWriter:
     def _write_pad(self, pad: _Pad) -> None:
         """The stack holds the offset of the failure and the error."""
         self.listing.stack_size = max(self.listing.stack_size, self._depth() + 3)
-        is_exit = bool(self.restored) and pad.handler in self.exits
+        is_exit = pad.handler in self.exits
         if pad.frame:
             self._pack_state(pad)
         released = pad.possible & self.routes.released.get(pad.handler, 0)
@@ -268,6 +273,9 @@ class PadWriter:
         depth, start = self._depth(), len(self.out)
         self.listing.stack_size = max(self.listing.stack_size, depth + 5)
         self._restore_variables(depth + 2)
+        for slot in self.hidden:  # the slot must hold a cell, and the shared one must stay as it is
+            self._emit("MAKE_CELL", slot)
+            self._emit("DELETE_DEREF", slot)
         self._emit("RERAISE", 1)
         for step in self.endings[self.handler]:
             step.handler = Handler(self.out[start], depth, True)

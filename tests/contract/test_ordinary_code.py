@@ -29,6 +29,8 @@ SOURCES = dict(
     error_in_a_loop_before_a_box="def f(xs, k):\n def share(x): return k // x\n for x in xs: share(x)\n"
     " box = [0]\n box[0] += k\n return box[0] // k",
     map_in_a_variable="def f(xs, k):\n shares = map(lambda x: k // x, xs)\n return list(shares)",
+    lifted_with_a_cell="def f(xs, k):\n def take():\n  nonlocal k\n  k -= 1\n  return 1 // k\n"
+    " def walk(n): return take() + walk(n)\n return walk(3)",
     lifted="def f(xs, k):\n def walk(n): return n and k + walk(n - 1)\n return walk(3)",
     cell_on_a_cold_path="def f(xs, k):\n def get(): return k\n if get() > 1: return [get][0]()\n"
     " return any(x for x in xs)",

@@ -41,7 +41,7 @@ def test_patches_take_effect_and_end(project, options):
             return any(price == 0 for price in prices)
 
         def total(prices):
-            return sum(price for price in prices)
+            return sum(tuple(price for price in prices))
 
         def product(numbers):
             return functools.reduce(lambda left, right: left * right, numbers)

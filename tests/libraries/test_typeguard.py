@@ -15,7 +15,7 @@ ATTEMPT = """
 """
 SHOP = """
     def total(prices: list[int]) -> int:
-        return sum(price for price in prices)
+        return sum(tuple(price for price in prices))
 """
 
 
@@ -28,7 +28,7 @@ def test_the_decorator_on_functions_and_closures(project):
 
         @typechecked
         def total(prices: list[int]) -> int:
-            return sum(price for price in prices)
+            return sum(tuple(price for price in prices))
 
         def limiter(limits):
             limit = min(each for each in limits)

@@ -60,10 +60,13 @@ def from_wheel(name):
 
 def main():
     parser = argument_parser(__doc__, f"one of {', '.join(NAMES)}, or another subpackage of networkx or sympy")
+    parser.add_argument("--rewrite-signatures", action="store_true", help="to list what that option changes")
     arguments = parser.parse_args()
     downloads = arguments.logs.resolve() / "sdists"
     names = arguments.names or NAMES
     suites = [from_sdist(name, downloads) if name in FROM_SDIST else from_wheel(name) for name in names]
+    if arguments.rewrite_signatures:
+        suites = [suite._replace(options=(*suite.options, "--rewrite-signatures")) for suite in suites]
     return compare(suites, arguments)
 
 

@@ -19,7 +19,7 @@ SUITE = """
     def test_sample():
         {body}
 """
-FUSED = "def total(prices): return sum(price for price in prices)"
+FUSED = "def total(prices): return sum(tuple(price for price in prices))"
 
 
 @pytest.mark.parametrize(

@@ -172,7 +172,7 @@ class Flow:
                 raise self.fault(unit, "needs an object or NULL")
             new &= SLOT_FACTS if new & OBJECT else EMPTY
         elif step.name == "MAKE_CELL":
-            if not old & facts.NO_CELL:
+            if not old & facts.NO_CELL and not self.listing.empties_new_cell(unit):
                 raise self.fault(unit, f"may put the cell of `{self.listing.slot_names[step.slot]}` into another")
             new = A_CELL
         else:

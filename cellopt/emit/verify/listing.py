@@ -81,6 +81,11 @@ class Listing:
             unit += 1
         return unit
 
+    def empties_new_cell(self, unit: int) -> bool:
+        """The MAKE_CELL here only serves to let go of the slot's old cell."""
+        following = self.step(min(self.after(unit), len(self.words) - 1))
+        return following.name == "DELETE_DEREF" and following.slot == self.step(unit).slot
+
     def starts_instruction(self, unit: int) -> bool:
         operations = self.operations
         return 0 <= unit < len(operations) and operations[unit] != CACHE and operations[unit - 1] != EXTENDED_ARG

@@ -45,7 +45,7 @@ def argument_faults(listing: Listing) -> Iterator[str]:
             yield listing.describe(listing.words.index(word), "has an argument that is out of range")
         elif step.name_index >= 0 and names[step.name_index][:1] == "<":
             yield listing.describe(listing.words.index(word), f"is the marker {names[step.name_index]}, unreplaced")
-        elif step.action == STORE and step.slot >= slots - len(code.co_freevars):
+        elif step.action == STORE and step.name != "MAKE_CELL" and step.slot >= slots - len(code.co_freevars):
             yield listing.describe(listing.words.index(word), "replaces the cell of a free variable")
     end = 0
     for entry in listing.entries:
@@ -104,6 +104,8 @@ def _neighbour_problem(listing: Listing, unit: int) -> str | None:
     code, step = listing.code, listing.step(unit)
     if step.name == "MAKE_CELL":
         name = listing.slot_names[step.slot]
+        if step.slot >= len(listing.slot_names) - len(code.co_freevars):
+            return None if listing.empties_new_cell(unit) else "replaces the cell of a free variable"
         return None if name in code.co_cellvars else f"makes a cell for `{name}`, which is not in co_cellvars"
     if step.name == "FOR_ITER":
         target = listing.targets[unit]

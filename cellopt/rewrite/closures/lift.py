@@ -165,6 +165,8 @@ def emit_function(
         else:
             shared = binding if isinstance(binding, Const) else captured(cx, closure.scope, variable, False)
             outer.bindings[variable] = shared
+            if isinstance(shared, Local) and variable not in closure.scope.free:
+                unit.helpers_cells.add(shared.name)
             if isinstance(shared, Local) and shared.name in own_names:
                 job.materialize(node, f"two variables are named `{shared.name}`")
     names = own_parameters + [parameter.name for parameter in parameters.values()]

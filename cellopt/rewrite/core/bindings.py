@@ -61,6 +61,9 @@ class Unit:
         self.loops: list[Loop] = []  # of the statements that are being lowered
         self.temporaries: dict[str, Local] = {}
         self.late_cells: set[str] = set()  # temporaries that a closure captures
+        self.helpers_cells: set[str] = (
+            set()
+        )  # those that a lifted function has only for the local functions that it calls
         self.plans: dict[int | None, Plan] = {}
         self.spreads: dict[ast.Call, Spread] = {}
         # An error that it catches and keeps holds its frame, so even a `return` must release its temporaries.
