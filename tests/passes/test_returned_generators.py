@@ -45,6 +45,7 @@ def test_fires(use):
     rows(
         passed_on="return unseen[1](row for row in rows if all(test(row) for test in tests))",
         stored="found = (row for row in rows if all(test(row) for test in tests)); return unseen[1](found)",
+        assigning="return (passed := all(test(row) for test in tests) for row in rows)",
         with_nothing_inside="return (row for row in rows if tests)",
     ),
 )

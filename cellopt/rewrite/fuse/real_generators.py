@@ -75,6 +75,10 @@ def returned(cx: Cursor, node: ast.GeneratorExp) -> ast.expr | None:
         inner.is_generator and isinstance(cx.facts.parent[inner.node], ast.Call) for inner in scope.descendants()
     ):
         return None
+    if any(
+        isinstance(part, ast.NamedExpr) for part in ast.walk(node)
+    ):  # in a `def`, it would not bind the owner's name
+        return None
     holder, at, spelt_out = cx.operand("items"), cx.at(node), SpeltOut(cx, node)
     making.explain(cx, scope, "generator", "fuse", "it is returned, so only what it holds is rewritten")
     defining, unit = making.start_unit(unobservably(cx), scope)
