@@ -93,8 +93,9 @@ def predictions(options: Namespace) -> None:
 
 
 def scripts(options: Namespace) -> None:
-    """Scripts whose work is at the top level, each timed as a whole process."""
-    cases = [Case(f"scripts/{file.stem}", file) for file in sorted(ROOT.glob("scripts/*.py"))]
+    """Scripts that work at the top level, and everyday programs, each timed as a whole process."""
+    files = [*sorted(ROOT.glob("scripts/*.py")), *sorted(ROOT.glob("everyday/*.py"))]
+    cases = [Case(f"{file.parent.name}/{file.stem}", file) for file in files]
     rows = (time_script(case, options.effort, options.scratch) for case in select(cases, options.names))
     report(rows, options.out / options.command)
 
