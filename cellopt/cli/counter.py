@@ -1,7 +1,7 @@
 """The first process of `cellopt profile`: runs a program plain, counts what it does, and writes the counts to a file.
 
 An event for every instruction would be too slow. So code is cut into stretches that end at a jump or a call, and only
-the first variable access of each is counted.
+the first variable access of each is counted. So is each call.
 """
 
 import atexit
@@ -30,6 +30,7 @@ ACCESSES = {
     for name in dis.opmap
     if name.startswith(("LOAD_", "STORE_", "DELETE_")) and name != "LOAD_FAST_AND_CLEAR"
 }
+CALLS = ("CALL", "CALL_KW", "CALL_FUNCTION_EX")
 ENDS_STRETCH = ("CALL", "JUMP", "FOR_ITER", "SEND", "YIELD", "RETURN", "RAISE", "IMPORT")
 
 
@@ -40,15 +41,17 @@ class Tally:
         self.code = code  # keeps its `id` in use
         self.calls = self.resumes = 0
         self.stretches: dict[int, list[str]] = {}
-        self.lines: dict[int, set[int]] = {}  # those on which each stretch has an access
+        # Where each access and call starts in the source, with the offset that is counted for it.
+        self.starts: dict[str, list[tuple[Any, int]]] = {"access": [], "call": []}
         self.makes: dict[int, tuple[CodeType, Any]] = {}  # the code and the position of a function
         self._read()
-        self.hits = dict.fromkeys([*self.stretches, *self.makes], 0)  # by offset
+        calls = [offset for _, offset in self.starts["call"]]
+        self.hits = dict.fromkeys([*self.stretches, *self.makes, *calls], 0)  # by offset
 
     def _read(self) -> None:
         steps = dis.Bytecode(self.code)
         handlers = {entry.target for entry in steps.exception_entries}  # type: ignore[attr-defined]
-        stretch, prefix, made, started = None, None, self.code, False
+        stretch, first, prefix, made, started = None, 0, None, self.code, False
         for step in steps:
             if step.is_jump_target or step.offset in handlers:
                 stretch = None
@@ -65,11 +68,13 @@ class Tally:
             elif started and ACCESSES.get(step.opname):
                 if stretch is None:
                     stretch = self.stretches[offset] = []
-                    lines = self.lines[offset] = set()
+                    first = offset
                 stretch += self._kinds(step)
-                lines.add(step.positions and step.positions.lineno or 0)
+                self.starts["access"].append((step.positions, first))
             elif any(word in step.opname for word in ENDS_STRETCH):
                 stretch = None
+                if step.opname in CALLS:
+                    self.starts["call"].append((step.positions, offset))
 
     def _kinds(self, step: dis.Instruction) -> list[str]:
         """From 3.13, a cell on its way into a closure is loaded like a local, but that reads no variable."""
@@ -171,16 +176,21 @@ def results(folder: str) -> dict[str, Any]:
     for tally in counted.values():
         name = tally.code.co_filename
         name = name if name[:1] == "<" else os.path.normpath(os.path.join(folder, name))
-        file = files.setdefault(name, {"accesses": 0, "frames": 0, "created": 0, "lines": {}})
+        file = files.setdefault(name, {"accesses": 0, "frames": 0, "created": 0, "access": {}, "call": {}})
         file["module"] = modules.get(tally.code.co_filename, "")
         file["frames"] += tally.calls + tally.resumes
         for offset, kinds in tally.stretches.items():
             if hits := tally.hits[offset]:
                 file["accesses"] += hits * len(kinds)
-                file["lines"].update({line: max(hits, file["lines"].get(line, 0)) for line in tally.lines[offset]})
                 for kind in kinds:
                     accesses[kind] += hits
+        for kind, starts in tally.starts.items():
+            for position, offset in starts:
+                start = position.lineno or 0, position.col_offset or 0
+                file[kind][start] = max(tally.hits[offset], file[kind].get(start, 0))
         for offset, (code, position) in tally.makes.items():
+            if id(code) not in counted:  # so that a site inside it is not given the count of the next call after it
+                file["call"].setdefault((position.end_lineno or 0, position.end_col_offset or 0), 0)
             if tally.hits[offset] and code.co_flags & IS_FUNCTION:
                 file["created"] += tally.hits[offset]
                 own = counted.get(id(code))

@@ -1,6 +1,8 @@
 """Joins the counts of a run with the optimizer's decisions."""
 
 import os
+import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -13,9 +15,9 @@ from cellopt.hook.settings import Settings, parse_flags
 # Rough costs, in calls of an empty function. They rank sites and choose what to time, and are in no figure.
 CREATION_COST, ACCESS_COST = 4, 1 / 3
 NOTABLE_SHARE = 0.001  # of all that was counted; an installed module with less is not analysed
-COUNTED_AS_FUNCTIONS = ("closure", "comprehension", "entry", "box")  # a box, with the closure that captures it
 
 Counts = dict[str, Any]  # a record of `cellopt.cli.counter`
+CountsByPlace = list[tuple[tuple[int, int], int]]  # sorted by line and column
 
 
 class Site(NamedTuple):
@@ -63,7 +65,7 @@ def files_of(counts: Counts, settings: Settings, target: list[str]) -> list[File
     ]
     analysed = batch.for_each_file(partial(_analyse, settings=settings), worth_analysing, "Analysing")
     return [
-        _with_sites(file, functions[name], tally["lines"], *analysed.get(file.path, ([], [])))
+        _with_sites(file, functions[name], tally, *analysed.get(file.path, ([], [])))
         for file, (name, tally) in zip(files, counts["files"].items(), strict=True)
     ]
 
@@ -90,9 +92,7 @@ def _analyse(path: Path, settings: Settings) -> tuple[list[Record], list[str]]:
         return [], []
 
 
-def _with_sites(
-    file: File, functions: list[Counts], hits: dict[int, int], records: list[Record], lines: list[str]
-) -> File:
+def _with_sites(file: File, functions: list[Counts], tally: Counts, records: list[Record], lines: list[str]) -> File:
     at: dict[tuple[int, int], list[Record]] = {}
     for record in records:
         at.setdefault((record.line, record.column), []).append(record)
@@ -108,16 +108,39 @@ def _with_sites(
             kind = _kind(function)
             numbers = function["created"] if kind != "entry" else 0, function["calls"], function["resumes"]
             sites.append(_site(file, place, name, kind, numbers, decided))
-    sites += _other_sites(file, at, hits)
+    sites += _other_sites(file, at, tally, lines)
     return file._replace(sites=sites, is_rewritten=any(record.applied for record in records))
 
 
-def _other_sites(file: File, at: dict[tuple[int, int], list[Record]], hits: dict[int, int]) -> Iterator[Site]:
-    """Rewritten calls and loops make no function, so they are counted by how often their line ran."""
+def _other_sites(
+    file: File, at: dict[tuple[int, int], list[Record]], tally: Counts, lines: list[str]
+) -> Iterator[Site]:
+    """Rewritten calls and loops make no function, so they are counted by the instructions at their place."""
+    calls, accesses = (
+        sorted(((line, column_of(lines, line, offset)), hits) for (line, offset), hits in tally[kind].items())
+        for kind in ("call", "access")
+    )
     for place, records in at.items():
-        applied = [record for record in records if record.applied and record.kind not in COUNTED_AS_FUNCTIONS]
-        if applied and place[0] in hits:
-            yield _site(file, place, applied[0].function, applied[0].kind, (0, hits[place[0]], 0), applied)
+        if applied := [record for record in records if record.applied and record.kind in ("call", "loop")]:
+            hits = _first_from(place, calls) if applied[0].kind == "call" else _turns(place, accesses, lines)
+            if hits:
+                yield _site(file, place, applied[0].function, applied[0].kind, (0, hits, 0), applied)
+
+
+def _first_from(place: tuple[int, int], counts: CountsByPlace) -> int:
+    """The count at `place`, or the next after it: a method call over several lines stands at the method's name."""
+    index = bisect_left(counts, (place, 0))
+    return counts[index][1] if index < len(counts) else 0
+
+
+def _turns(place: tuple[int, int], accesses: CountsByPlace, lines: list[str]) -> int:
+    """A loop statement turns as often as its first variable is used, `x` in `for x in xs`."""
+    line = place[0]
+    if re.match(r"\s*(for|while)\b", lines[line - 1]):
+        return _first_from(place, accesses)
+    # Otherwise the loop is a comprehension or a generator expression somewhere on the line.
+    start, end = (bisect_left(accesses, ((each, 0), 0)) for each in (line, line + 1))
+    return max((hits for _, hits in accesses[start:end]), default=0)
 
 
 def _kind(function: Counts) -> str:

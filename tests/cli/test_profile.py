@@ -1,5 +1,6 @@
 import json
 import subprocess
+import sys
 
 import pytest
 
@@ -135,6 +136,35 @@ def test_top_level_loops_and_inlined_calls_are_sites(project, cellopt):
     sites = json.loads(cellopt("profile", "--once", "--json", "app.py")[1])["sites"]
     found = {(site["kind"], site["line"], site["calls"]) for site in sites if site["handled"]}
     assert found >= {("call", 7, 3000), ("loop", 9, 3000)}
+
+
+def test_calls_and_loops_do_not_count_what_shares_their_line(project, cellopt):
+    source = """
+        class Shelf:
+            def first(self, test):
+                return test(1)
+
+        def evens(items):
+            for item in items:
+                yield item * 2
+
+        def never(shelf):
+            return shelf.first(lambda item: item)
+
+        def work(shelf):
+            found = list(evens([item for item in range(500)])), list(item for item in range(500))
+            return found, (shelf
+                .first(lambda item: item))
+
+        for turn in [each for each in range(900) if each < 3]:
+            work(Shelf())
+        sizes = [abs(each) for each in range(turn * 200)]
+    """
+    project.write("app.py", source)
+    sites = json.loads(cellopt("profile", "--once", "--json", "app.py")[1])["sites"]
+    found = {(site["kind"], site["line"], site["calls"]) for site in sites if site["kind"] in ("call", "loop")}
+    comprehension = {("loop", 20, 400)} if sys.version_info >= (3, 12) else set()  # before that, it is a function
+    assert found == {("call", 14, 3), ("call", 15, 3), ("loop", 18, 3), *comprehension}
 
 
 def test_installed_module_has_the_name_that_it_was_imported_by(project, cellopt):
