@@ -28,6 +28,9 @@ SOURCES = dict(
     box="def f(xs, k):\n box = [0]\n def bump(): box[0] += k\n bump()\n return box[0] // xs[2]",
     error_in_a_loop_before_a_box="def f(xs, k):\n def share(x): return k // x\n for x in xs: share(x)\n"
     " box = [0]\n box[0] += k\n return box[0] // k",
+    returned_generator="def f(xs, k):\n def scaled(): return (x * k for x in xs)\n for x in scaled(): print(x)\n"
+    " return any(scaled())",
+    local_stage="def f(xs, k):\n def scaled(ys):\n  for y in ys: yield y * k\n return all(scaled(x for x in xs))",
     map_in_a_variable="def f(xs, k):\n shares = map(lambda x: k // x, xs)\n return list(shares)",
     lifted_with_a_cell="def f(xs, k):\n def take():\n  nonlocal k\n  k -= 1\n  return 1 // k\n"
     " def walk(n): return take() + walk(n)\n return walk(3)",

@@ -10,7 +10,7 @@ import ast
 from collections.abc import Callable
 from math import prod
 
-from cellopt import limits
+from cellopt import limits, versions
 from cellopt.analysis import arguments
 from cellopt.analysis.generators import is_only_drained, returned_generator
 from cellopt.analysis.scopes import has_docstring
@@ -53,12 +53,14 @@ class GeneratorCall(Stream):
     def __init__(self, cx: Cursor, callee: callees.Callee) -> None:
         self.callee = callee
         self.copies = _copies(callee)
-        # Of a local function. Its fallback for `yield from` takes the runtime.
-        self.delegates = bool(callee.closure) and obstacles.delegates_behind_guard(cx, callee.scope)
+        # A local function may have no other guard. The runtime has its fallback for `yield from`, and from 3.15 `iter`.
+        opens_early = versions.ITERATORS_TAKE_TWO_SLOTS and bool(callee.streams or not callee.scope.yields)
+        self.needs_runtime = callee.closure and (opens_early or obstacles.delegates_behind_guard(cx, callee.scope))
         self.checks_code = not callee.closure or bool(self.guards_of_callee(cx) or callee.streams)
 
     def guards_of_callee(self, cx: Cursor) -> list[ast.expr]:
-        return self.callee.guards(cx) + ([guards.has_runtime(cx.at(self.callee.node))] if self.delegates else [])
+        probes = [guards.has_runtime(cx.at(self.callee.node))] if self.needs_runtime else []
+        return self.callee.guards(cx) + probes
 
     def operands(self, cx: Cursor) -> list[Operand]:
         return self.callee.operands(cx)
