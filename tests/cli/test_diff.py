@@ -140,5 +140,6 @@ def test_top_level_loops(project, cellopt):
     project.write("top.py", "while n:\n    n -= 1\nfor row in rows:\n    found = any(cell for cell in row)\n")
     lines = cellopt("diff", "top.py")[1].splitlines()
     assert {"+# its variables are looked up as a function looks up globals", " for row in rows:"} <= {*lines}
-    assert "+        for cell in row:" in lines and not any("global " in line or "def " in line for line in lines)
+    assert any(line.startswith("+        for cell in ") for line in lines)
+    assert not any("global " in line or "def " in line for line in lines)
     assert "STORE_GLOBAL" in cellopt("diff", "--dis", "top.py")[1]

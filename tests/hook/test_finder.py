@@ -162,7 +162,9 @@ def test_another_delegating_finder(app):
 
 
 def test_error_of_another_finder_has_none_of_our_frames(project):
-    source = "import sys\nclass Bad:\n    def find_spec(*args): 1 / 0\nsys.meta_path.append(Bad)\nimport missing"
+    # It fails for one name only, since printing a traceback imports modules too.
+    finder = "class Bad:\n    def find_spec(name, *rest): return 1 / 0 if name == 'missing' else None"
+    source = f"import sys\n{finder}\nsys.meta_path.append(Bad)\nimport missing"
     assert project.run("-c", source) == project.python("-c", source)
 
 

@@ -98,7 +98,7 @@ def test_models_resolve_local_names_and_validators_keep_their_signatures(project
         @validate_call
         def span(*args: int, **kwargs: int):
             low, high = args
-            return sum(number for number in range(low, high, kwargs.get("step", 1)))
+            return sum(tuple(number for number in range(low, high, kwargs.get("step", 1))))
 
         def problems(call, *args, **kwargs):
             try:
@@ -119,5 +119,5 @@ def test_models_resolve_local_names_and_validators_keep_their_signatures(project
         "String should have at most 3 characters",
         "(10, (10, 20)) 9",
     ]
-    assert run.functions() >= {"adapted", "span", "problems"}
+    assert run.functions() >= {"span", "problems"}  # in `adapted`, pydantic could find `scale` in a fused loop
     assert run.rewrites_in("pydantic")

@@ -31,7 +31,7 @@ def test_records_name_the_same_callers(project):
         def through_a_helper(items):
             def visit(item):
                 note(item)
-            visit(sum(item for item in items))
+            visit(sum(tuple(item for item in items)))
 
         for function in in_a_local_function, in_a_generator, in_a_lambda, through_a_helper:
             function([1])

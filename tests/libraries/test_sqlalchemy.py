@@ -47,7 +47,8 @@ def test_lambda_statements_take_new_values_on_each_call(project):
                 limit = 15
             else:
                 limit = 35
-            return sum(id for id in session.scalars(lambda_stmt(lambda: select(Item.id).where(Item.price < limit))))
+            ids = session.scalars(lambda_stmt(lambda: select(Item.id).where(Item.price < limit)))
+            return sum(tuple(id for id in ids))
 
         def one_literal():
             limit = 25
