@@ -8,9 +8,6 @@ from cellopt import limits
 from cellopt.analysis.scopes import Function
 from cellopt.quiet import compile_quietly
 
-# Blank lines in front are the quickest way to the right line numbers, but their cost grows with the file. Past this
-# many for each line of the definition, renumbering its nodes is quicker.
-
 
 class Span(NamedTuple):
     """Columns count UTF-8 bytes. Decorators are outside it."""
@@ -34,6 +31,7 @@ def parse_definition(source: list[str], code: CodeType, span: Span, flags: int) 
     else:
         margin = lines[0][: len(lines[0]) - len(lines[0].lstrip())]
         opening = "if 1:" if margin.rpartition("\f")[2] else ""  # a form feed resets the indentation
+    # Blank lines in front are the quickest way to the right line numbers, but their cost grows with the file.
     blank = first - 2 if 0 <= first - 2 <= limits.BLANK_LINES_FOR_A_LINE * len(lines) else 0
     try:
         node = compile_quietly("\n" * blank + "\n".join([opening, *lines, ""]), ast.PyCF_ONLY_AST | flags).body[0]

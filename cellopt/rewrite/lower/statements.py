@@ -37,9 +37,8 @@ def statement(outer: Cursor, node: ast.stmt) -> None:
             cx.activation.temps += cx.temps
         if not isinstance(node, HEADED):
             cx.release(cx.at(node))
-        if not isinstance(
-            node, ast.Return | ast.Raise
-        ):  # the functions that its loops have checked may be deleted next
+        if not isinstance(node, ast.Return | ast.Raise):
+            # The functions that its loops have checked may be deleted next.
             cx.release(cx.at(node), [each for loop in cx.unit.loops[earlier_loops:] for each in loop.checked.values()])
         del cx.unit.loops[earlier_loops:]
 
