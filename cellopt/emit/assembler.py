@@ -5,6 +5,7 @@ from types import CodeType
 from typing import Any
 
 from cellopt.emit import flow, interrupts, probes, releases
+from cellopt.emit.anchors import anchor_handlers
 from cellopt.emit.flags import thread_flags
 from cellopt.emit.instructions import encode
 from cellopt.emit.landing_pads import PadWriter, Routes
@@ -35,6 +36,7 @@ def assemble(listing: Listing, markers: dict[str, Marker], first_line: int) -> d
     listing.steps = [step for step in listing.steps if step in states]
     listing.stack_size = max(listing.stack_size, max(state.depth for state in states.values()) + 1)
     slots = Slots(listing, states)
+    written = {step: step.handler for step in listing.steps}
     added = PadWriter(listing, routes, slots, first_line).write(states)
     added += probes.stubs(listing, replaced.probes, states)
     listing.steps += added
@@ -42,6 +44,7 @@ def assemble(listing: Listing, markers: dict[str, Marker], first_line: int) -> d
     releases.expand(listing, states)
     listing.drop_nops()
     listing.shorten_jumps()
+    anchor_handlers(listing, states, written)
     interrupts.protect_lookups(listing)
     fields = slots.assign()
     fields.update(co_names=listing.used_names(), co_consts=listing.constants, co_stacksize=listing.stack_size)

@@ -1,5 +1,6 @@
 """Item 10 of the contract: what optimized code may go through before it runs."""
 
+import dis
 import marshal
 import types
 
@@ -8,6 +9,8 @@ from bytecode import Bytecode, Instr
 from tests.generated.listing import nested_code
 
 LOADS = ("LOAD_FAST", "LOAD_CONST", "LOAD_GLOBAL", "LOAD_DEREF")
+HANDLER_STARTS = ("PUSH_EXC_INFO", "COPY", "SWAP", "END_ASYNC_FOR", "CLEANUP_THROW")
+UNREACHABLE = 32768  # the depth that `bytecode` gives a handler which only dead code has
 
 
 def marshalled(code):
@@ -46,7 +49,17 @@ def with_added_instructions(code):
             has_started |= step.name == "RESUME"
         steps.append(step)
     listing[:] = steps
-    return listing.to_code()
+    rebuilt = listing.to_code()
+    for before, after in zip(handler_depths(code), handler_depths(rebuilt), strict=True):
+        assert after in (before, UNREACHABLE), f"`bytecode` moves a handler of {code.co_name}"
+    return rebuilt
+
+
+def handler_depths(code):
+    """Of the handlers that use what is under the error on the stack, unlike a landing pad. Few errors reach each."""
+    depths = {entry.target: entry.depth for entry in dis.Bytecode(code).exception_entries}
+    starts = (step for step in dis.get_instructions(code) if step.offset in depths)
+    return [depths[step.offset] for step in starts if step.opname in HANDLER_STARTS]
 
 
 def has_damaged_lines(code):
