@@ -55,12 +55,23 @@ class Plan(NamedTuple):
     questions: frozenset[int | str]  # the numbers and keywords that it compares its arguments with
 
 
+class Refusal(NamedTuple):
+    """What an entry has looked at before it refuses a call. A call that differs only in other ways is refused too."""
+
+    most_arguments: int  # it tells no greater counts apart
+    keywords: frozenset[str]
+
+
 class Unknown(Exception):
     """The statement is not entry work."""
 
 
 class Rejected(Exception):
     """The call is wrong."""
+
+
+class Raised(Rejected):
+    """The function answers with an error, such as the KeyError of a `pop` with no default. The call may be valid."""
 
 
 def packs(scope: Scope) -> tuple[Variable | None, Variable | None]:
@@ -112,13 +123,17 @@ def plan(scope: Scope, count: int | None, keywords: Sequence[str] | None) -> Pla
     )
 
 
-def rejects(scope: Scope, count: int, keywords: Sequence[str]) -> bool:
-    """The entry raises an error for such a call."""
+def refusal(scope: Scope, count: int, keywords: Sequence[str]) -> Refusal | None:
+    """None unless the entry finds that such a call has the wrong arguments."""
+    run = _Run(scope, count, keywords)
     try:
-        _Run(scope, count, keywords).block(scope.statements[has_docstring(scope.node) :])
+        run.block(scope.statements[has_docstring(scope.node) :])
     except (Unknown, Rejected) as stop:
-        return isinstance(stop, Rejected)
-    return False
+        if type(stop) is Rejected:
+            numbers = [abs(each) for each in run.questions if isinstance(each, int)]
+            names = frozenset(each for each in run.questions if not isinstance(each, int))
+            return Refusal(count - run.fewest_items + max(numbers, default=0), names)
+    return None
 
 
 def plans(scope: Scope) -> dict[int | None, Plan]:
@@ -144,6 +159,7 @@ class _Run:
         self.builtins: set[str] = set()
         self.questions: set[int | str] = set()
         self.steps = 0
+        self.fewest_items = count or 0  # among the packs that it has measured or indexed, such as `args[2:]`
         args, kwargs = packs(scope)
         if args and count is not None and args.steady:
             self.values[args] = Pack(tuple, [Argument(index) for index in range(count)], original=True)
@@ -164,8 +180,10 @@ class _Run:
             case ast.Assert(test) if ast.Attribute not in map(type, ast.walk(test)):
                 if not self.truth(test):
                     raise Rejected
-            case ast.Raise():
+            case ast.Raise(ast.Call(ast.Name("TypeError")) | ast.Name("TypeError")):
                 raise Rejected
+            case ast.Raise():
+                raise Raised
             case ast.Pass():
                 pass
             case _:
@@ -220,6 +238,8 @@ class _Run:
         if not isinstance(value, Pack) or value.kind not in kinds:
             raise Unknown
         self.steps += 1
+        if value.kind is not dict:
+            self.fewest_items = min(self.fewest_items, len(value.items))
         return value
 
     def value(self, node: ast.expr) -> Value:

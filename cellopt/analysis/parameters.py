@@ -6,7 +6,7 @@ from keyword import iskeyword
 from typing import NamedTuple
 
 from cellopt import limits
-from cellopt.analysis.entry import Argument, Literal, Pack, Plan, packs, plan, rejects
+from cellopt.analysis.entry import Argument, Literal, Pack, Plan, packs, plan, refusal
 from cellopt.analysis.scopes import Scope, Variable, parameters
 
 MANY = limits.ENTRY_ARGUMENTS + 1
@@ -24,7 +24,7 @@ class Signature(NamedTuple):
 def signature(scope: Scope) -> Signature | None:
     """None unless every valid call does no more than name its arguments and give them literal defaults."""
     args, kwargs = packs(scope)
-    counts = [count for count in (range(MANY + 1) if args else [0]) if not rejects(scope, count, ())]
+    counts = [count for count in (range(MANY + 1) if args else [0]) if not refusal(scope, count, ())]
     plain = [found for count in counts if (found := plan(scope, count, ()))]
     if not counts or not len(plain) == len(counts) == counts[-1] - counts[0] + 1:
         return None
@@ -36,7 +36,7 @@ def signature(scope: Scope) -> Signature | None:
     defaults = {variable: value for variable, value in _values(plain[0]).items() if isinstance(value, Literal)}
     asked = sorted({key for found in plain for key in found.questions if isinstance(key, str)})
     keywords = {key: taker for key in asked if (taker := _taker(scope, counts[-1], key))}
-    takes_others = bool(kwargs) and not rejects(scope, counts[-1], [OTHER])
+    takes_others = bool(kwargs) and not refusal(scope, counts[-1], [OTHER])
     if (
         len(set(keywords.values())) != len(asked)
         or len(keywords) > limits.ENTRY_KEYWORDS
@@ -54,13 +54,22 @@ def signature(scope: Scope) -> Signature | None:
     if any(variable not in defaults for variable in positional[counts[0] :]):
         return None
 
+    # Rebinding a parameter would release an argument that `args` keeps, or keep one that `kwargs.pop` has given away.
+    if any(_is_rebound(variable, most) for variable in (*positional, *keywords.values())):
+        return None
+
+    def refuses(count: int, given: tuple[str, ...]) -> bool:
+        """The entry refuses this call, and those that `MANY` and `OTHER` stand for in it."""
+        found = refusal(scope, count, given)
+        return bool(found and found.keywords <= keywords.keys() and (count < MANY or found.most_arguments < MANY))
+
     def agrees(count: int, given: tuple[str, ...]) -> bool:
         """For this call, the entry gives each variable what the new parameters would.
 
         The entry looks only at the number of arguments and at the keywords that it names, never at values.
         """
         if OTHER in given and not takes_others:
-            return rejects(scope, count, given)
+            return refuses(count, given)
         found = plan(scope, count, given)
         expected: Values = {**defaults, **{keywords[key]: Argument(key) for key in given if key != OTHER}}
         expected.update({variable: Argument(index) for index, variable in enumerate(positional[:count])})
@@ -78,9 +87,8 @@ def signature(scope: Scope) -> Signature | None:
     subsets = [given for size in range(len(choices) + 1) for given in combinations(choices, size)]
     if not all(agrees(count, given) for count in counts for given in subsets):
         return None
-    if not all(
-        rejects(scope, count, given) for count in range(MANY + 1) if args and count not in counts for given in subsets
-    ):
+    wrong_counts = [count for count in range(MANY + 1) if args and count not in counts]
+    if not all(refuses(count, given) for count in wrong_counts for given in subsets):
         return None
     arguments = _arguments(scope, positional, keywords, defaults, counts[-1] == MANY, takes_others)
     assignments: dict[str, ast.expr] = {
@@ -90,6 +98,10 @@ def signature(scope: Scope) -> Signature | None:
     for name in [*(variable.name for variable in positional), *keywords]:
         assignments.pop(name, None)
     return Signature(arguments, assignments, most) if arguments else None
+
+
+def _is_rebound(variable: Variable, entry: Plan) -> bool:
+    return bool(variable.deleted or variable.inner_stores or variable.store_ticks[-1:] > [entry.tick])
 
 
 def _values(found: Plan) -> Values:

@@ -72,7 +72,8 @@ def _edit(scope: Scope, calls: Calls, runs_asserts: bool) -> str:
         steps: list[ast.stmt] = [nodes.assign(name, value, at) for name, value in real.assignments.items()]
         node.args, node.body[has_docstring(node) : real.plan.resume] = real.arguments, steps or [ast.Pass(**at)]
         return f"it gets real parameters: {scope.name}({ast.unparse(node.args)})"
-    if choice := wrappers.specialised(scope):
+    # A wrapper takes its target's parameters when it is made, and could not follow a change to them.
+    if not any(map(calls.module.mentions, ("__code__", "__defaults__"))) and (choice := wrappers.specialised(scope)):
         for _, body in ast.iter_fields(scope.facts.parent[node]):
             if isinstance(body, list) and node in body:
                 body[body.index(node)] = choice

@@ -71,6 +71,35 @@ def test_signatures_keeps_every_valid_call(entry):
     assert_same(function(entry, "'wrong'"), rewrite_signatures=True)
 
 
+@pytest.mark.parametrize(
+    "entry, call",
+    rows(
+        keyword_in_place_of_an_argument=("a = args[0] if args else kwargs['path']", "path=1"),
+        keyword_that_is_only_indexed=("a, = args\n b = kwargs['mode'] if kwargs else 'r'", "1, mode='w'"),
+        keyword_in_an_assert=("assert args or 'x' in kwargs\n a = args[0] if args else 0", "x=1"),
+        a_second_valid_count=("if len(args) > 2: assert len(args) == 16\n a = args[0]\n b = args[1]", "*range(16)"),
+        a_second_count_after_a_slice=(
+            "if args[2:]: assert len(args[6:]) > 6\n a = args[0]\n b = args[1]",
+            "*range(13)",
+        ),
+        error_is_the_answer=("if not args: raise KeyError('empty')\n a, = args", ""),
+        argument_stays_in_args=("a, = args\n print(0)\n a = None", "Noisy()"),
+        keyword_is_given_away=("a = kwargs.pop('v', 1)\n print(0)\n a = None", "v=Noisy()"),
+    ),
+)
+def test_signatures_declines_where_a_valid_call_would_change(entry, call):
+    source = "class Noisy:\n def __del__(self): print('released')\n"
+    source += f"def f(*args, **kwargs):\n {entry}\n print(a)\nf({call})"
+    declines(source, "signatures", rewrite_signatures=True)
+
+
+def test_wrapper_stays_general_in_a_module_that_patches_defaults():
+    source = (
+        DECORATOR % ("wrapper.target = function", "a, total") + "target.target.__defaults__ = (5,)\nprint(target(1))"
+    )
+    declines(source, "signatures", rewrite_signatures=True)
+
+
 def test_arity_checked_by_assert():
     entry = "assert 1 <= len(args) <= 2, 'count'\n    a = args[0]\n    b = args[1] if args[1:] else 5"
     source = function(entry, "'wrong'")
