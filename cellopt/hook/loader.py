@@ -85,8 +85,9 @@ def module_code(
         header = _pyc_header(entry.pyc_path)
         if _is_unchecked(header) and header[8:] != _imp.source_hash(_MAGIC_KEY, entry.source):
             raise Unavailable("Python runs its unchecked .pyc, which was made from another source")
+        is_fresh = may_be_fresh and not header  # with no `.pyc`, Python compiles the source
         if cached := _read(entry, runner):
-            return _load(name, path, cached, runner, entry, CACHED)
+            return _load(name, path, cached, runner, entry, CACHED, load_plain if is_fresh else None)
         source = entry.source
     except (
         OSError,
@@ -97,8 +98,7 @@ def module_code(
         _note_plain(name, path, error)
     else:
         plain = load_plain()
-        # With no `.pyc`, Python has just compiled the source, and that need not be done again.
-        fresh = plain if may_be_fresh and not header and _is_unchanged(entry) else None
+        fresh = plain if is_fresh and _is_unchanged(entry) else None  # it need not be compiled again
         made = _optimize(
             name, path, entry, lambda miss: miss.for_module(source, path, variant, runner or IMPORT, fresh)
         )

@@ -49,7 +49,7 @@ class Answer:
 
 def for_module(source: bytes, path: str, variant: Variant, runner: str, fresh: "CodeType | None") -> Answer:
     """`fresh` is what `source` compiles to, if that is at hand."""
-    # Whether compiling it warned is not known then. That only costs a compile if the file is ever run as a script.
+    # Whether compiling it warned is not known then. That only costs a compile where Python would make one too.
     return for_code(source, fresh, variant, runner, True) if fresh else for_script(source, path, variant, runner)
 
 

@@ -76,3 +76,10 @@ def test_a_first_import_has_the_order_of_sets_that_python_gives_it(project):
     project.write("work.py", "for row in [(0, 1)] * 2: print([n for n in {8, 0, 16}], any(cell for cell in row))")
     command = "-c", "import work"
     assert project.run(*command, PYTHONDONTWRITEBYTECODE="1") == project.python(*command, PYTHONDONTWRITEBYTECODE="1")
+
+
+def test_a_built_cache_with_no_pyc_has_that_order_too(project):
+    project.write("work.py", "def f(row): return [n for n in {8, 0, 16}], any(cell for cell in row)\nprint(f([1]))")
+    assert project.python("-m", "cellopt", "build", "work.py")[0] == 0 and project.entries()
+    command = "-c", "import work"
+    assert project.run(*command, PYTHONDONTWRITEBYTECODE="1") == project.python(*command, PYTHONDONTWRITEBYTECODE="1")
