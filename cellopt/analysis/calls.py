@@ -10,6 +10,7 @@ from cellopt.analysis.answers import Answers
 from cellopt.analysis.candidates import is_small
 from cellopt.analysis.captures import definition, is_bound, is_literal
 from cellopt.analysis.generators import gives_generator, may_give_generator
+from cellopt.analysis.handlers import assigned_after_catching
 from cellopt.analysis.library import NO_CALLBACKS, Callbacks
 from cellopt.analysis.methods import likely_method
 from cellopt.analysis.module import Definition, Module, dotted
@@ -318,6 +319,8 @@ class Calls:
             return f"it counts frames: `{name}`"
         if scope.is_async and scope.has_handlers:
             return "closing it would reach its handlers and its caller's as one exception"
+        if changed := assigned_after_catching(scope):
+            return f"the traceback of an error that it catches would not show a later assignment to `{changed.name}`"
         merged = scope.sharing_its_frame()
         if reason := next((inner.needs_frame for inner in merged if inner.needs_frame), ""):
             return reason

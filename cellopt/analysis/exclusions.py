@@ -38,7 +38,7 @@ class Exclusions:
             return "it is marked `# cellopt: skip`"
         if any(code.co_name in self._handed_to_compiler for code in (*function.holders, function.code)):
             return "it is handed to a compiler"
-        if function.is_argument:
+        if function.is_argument or function.is_passed_by_name:
             return "it is handed to a call, which may read its bytecode"
         names = [*map(self._compiler_around, function.owners)]
         names += [_compiling_decorator(scope.decorators) for scope in function.scope.descendants()]

@@ -6,6 +6,7 @@ There is one rule: an unseen call is a point where every bound variable of the c
 import ast
 
 from cellopt import limits
+from cellopt.analysis.arguments import operands
 from cellopt.analysis.calls import Calls
 from cellopt.analysis.captures import can_follow, definition
 from cellopt.analysis.scopes import Function, Point, Scope, Variable
@@ -106,6 +107,20 @@ class Exposure:
                 return True
         return False
 
+    def may_be_handed_out(self, function: Scope) -> bool:
+        """Its owner may pass the lambda to unseen code: at once, or by way of a variable or a collection."""
+        owner, parent = function.parent, function.facts.parent
+        use = parent[parent[function.node]] if isinstance(parent[function.node], ast.keyword) else parent[function.node]
+        assert owner
+        if isinstance(use, ast.Return) or isinstance(use, ast.Call) and use.func is function.node:
+            return False
+        if isinstance(use, ast.Call) and self.calls.target(use.func, owner) is True:
+            if function in self.calls.call_targets(use, owner):  # a builtin only calls it
+                return False
+        while not self.looking_calls(owner) and owner.is_comprehension and owner.parent:
+            owner = owner.parent
+        return any(not isinstance(call, ast.Call) or _may_pass(call, function) for call in self.looking_calls(owner))
+
     def _find_risks(self, variable: Variable) -> list[ast.AST]:
         """Unseen calls, and uses of the function as an object, or of a function that has it in a cell."""
         scope, parent = variable.scope, variable.scope.facts.parent
@@ -141,6 +156,12 @@ class Exposure:
 
 
 LOUD = (ast.Yield, ast.YieldFrom, ast.Await, ast.AsyncFor, ast.AsyncWith, ast.ClassDef, ast.Import, ast.ImportFrom)
+
+
+def _may_pass(call: ast.Call, function: Scope) -> bool:
+    """Its arguments hold the lambda, or a variable."""
+    parts = (part for argument in operands(call) for part in ast.walk(argument))
+    return any(part is function.node or part in function.facts.variable for part in parts)
 
 
 def _runs_unanalysed_code(store: ast.AST, scope: Scope) -> bool:

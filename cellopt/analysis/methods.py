@@ -13,7 +13,7 @@ def likely_method(module: Module, callee: ast.Attribute, scope: Scope) -> Defini
     namesakes = module.methods.get(mangled(callee.attr, scope.facts.class_name))
     if not namesakes or not _may_be_instance(module, callee.value, scope):
         return None
-    if (caller := _method_with_self(module, callee.value, scope)) and (found := _inherited(caller, namesakes)):
+    if (caller := _method_with_self(module, callee.value, scope)) and (found := inherited(caller, namesakes)):
         return found
     if callee.attr in library.METHODS or len(namesakes) > limits.NAMESAKES:
         return None  # most calls of `items` are those of a dict, whatever the module defines
@@ -39,7 +39,7 @@ def _method_with_self(module: Module, receiver: ast.expr, scope: Scope) -> Defin
     return function if is_outermost and variable.name == function.code.co_varnames[0] else None
 
 
-def _inherited(caller: Definition, namesakes: list[Definition]) -> Definition | None:
+def inherited(caller: Definition, namesakes: list[Definition]) -> Definition | None:
     """The one that the class of `caller` defines, or else the nearest of its bases in the module."""
     module = caller.module
     by_class = {id(method.holders[-1]): method for method in namesakes}

@@ -3,13 +3,11 @@
 import __future__
 
 import ast
-from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from opcode import opmap
 from types import CodeType
-from typing import Any
 
 from cellopt.analysis.answers import Answers
 from cellopt.analysis.generators import may_give_generator
@@ -17,6 +15,7 @@ from cellopt.analysis.instructions import CO_OPTIMIZED, IMPORT_NAME, LOAD_CONST,
 from cellopt.analysis.instructions import nested_code as nested_code
 from cellopt.analysis.namespace import BUILTIN_NAMES, STORE_GLOBAL, Namespace
 from cellopt.analysis.parsing import Span, parse_definition
+from cellopt.analysis.passing import Passing
 from cellopt.analysis.scopes import Facts, Function, Scope, mangled
 from cellopt.analysis.walk import analyse
 from cellopt.constant_keys import constant_key as constant_key
@@ -36,9 +35,6 @@ def shared_constants(code: CodeType) -> dict[bytes | int, object]:
     for constant in found:
         found += constant if type(constant) is tuple else ()
     return {constant_key(constant): constant for constant in found if type(constant) in SHARED_KINDS}
-
-
-CALLS = {opmap[name] for name in ("CALL", "CALL_KW", "CALL_FUNCTION_EX") if name in opmap}
 
 
 class Definition:
@@ -85,11 +81,13 @@ class Definition:
 
     @property
     def is_argument(self) -> bool:
-        """It is a lambda that is written inside a call."""
-        holder, (line, end_line, column, end_column) = self.holders[-1], self.span
-        return self.code.co_name == "<lambda>" and any(
-            start < (line, column) and (end_line, end_column) <= end for start, end in self.module.call_spans(holder)
-        )
+        """It is a lambda that is written among the arguments of a call."""
+        return self.code.co_name == "<lambda>" and self.module.passing(self.holders[-1]).is_argument(self.span)
+
+    @property
+    def is_passed_by_name(self) -> bool:
+        """It is a lambda in a variable, which the code that makes it then passes to a call."""
+        return self.code.co_name == "<lambda>" and self.module.passing(self.holders[-1]).is_passed(self.path[-1])
 
     @cached_property
     def node(self) -> Function | ast.ClassDef:
@@ -131,7 +129,7 @@ class Module:
         self.string_annotations = bool(code.co_flags & __future__.annotations.compiler_flag)
         self.analysed: Answers[Facts, Definition] = Answers()
         self._spans: dict[int, dict[int, Span]] = {}
-        self._call_spans: dict[int, list[Any]] = {}
+        self._passing: dict[int, Passing] = {}
 
     @cached_property
     def lines(self) -> list[str]:
@@ -215,18 +213,10 @@ class Module:
             found.setdefault(id(holder), []).append(function)
         return found
 
-    def call_spans(self, holder: CodeType) -> list[tuple[tuple[Any, Any], tuple[Any, Any]]]:
-        """Where the calls in `holder` start and end, as lines and columns. Those that hold no lambda are left out."""
-        if id(holder) not in self._call_spans:
-            lines = sorted(span.line for span in self.spans(holder).values())
-            pairs = zip(holder.co_code[::2], holder.co_positions(), strict=True)
-            calls = {position for operation, position in pairs if operation in CALLS and None not in position}
-            self._call_spans[id(holder)] = [
-                ((line, column), (end_line, end_column))
-                for line, end_line, column, end_column in calls
-                if bisect_left(lines, line or 0) < bisect_left(lines, (end_line or 0) + 1)
-            ]
-        return self._call_spans[id(holder)]
+    def passing(self, holder: CodeType) -> Passing:
+        if id(holder) not in self._passing:
+            self._passing[id(holder)] = Passing(holder)
+        return self._passing[id(holder)]
 
     def spans(self, holder: CodeType) -> dict[int, Span]:
         """Where the code among the constants of `holder` is written, by index."""

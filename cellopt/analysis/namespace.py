@@ -10,6 +10,7 @@ STORE_NAME, STORE_GLOBAL, LOAD_NAME = opmap["STORE_NAME"], opmap["STORE_GLOBAL"]
 IMPORT_FROM = opmap["IMPORT_FROM"]
 BUILD_TUPLE, BUILD_LIST, LIST_EXTEND = opmap["BUILD_TUPLE"], opmap["BUILD_LIST"], opmap["LIST_EXTEND"]
 
+CONSTANT_LOADS = [opmap[name] for name in ("LOAD_CONST", "LOAD_SMALL_INT", "LOAD_COMMON_CONSTANT") if name in opmap]
 EXCEPTIONS = frozenset(
     name
     for name, value in vars(builtins).items()
@@ -33,6 +34,7 @@ class Namespace:
         self.mixed: set[str] = set()  # bound to more than one origin, or also by something other than an import
         self.aliases: dict[str, str] = {}  # for `a = b` and `a = m.b`, the `b`
         self.lengths: dict[str, int] = {}  # of the tuples and lists that are written out, and not empty
+        self.literals: set[str] = set()  # bound only to constants
         self._origins: dict[str, str] = {}
         body = Instructions(code)
         imports = {index: body.imported(index) for index in body.find(IMPORT_NAME)}
@@ -53,6 +55,10 @@ class Namespace:
                 self.aliases[name] = body.name(source)
             elif length := _display_length(body, source):
                 self.lengths[name] = length
+            if operation in CONSTANT_LOADS and (name in self.literals or name not in self.assigned):
+                self.literals.add(name)
+            else:
+                self.literals.discard(name)
             self.assigned[name] = self.assigned.get(name, 0) + 1
             if self._origins.setdefault(name, origin) != origin:
                 self.mixed.add(name)

@@ -101,7 +101,8 @@ class Scope:
         self.returns: list[ast.Return] = []
         self.yields: list[ast.Yield | ast.YieldFrom] = []
         self.is_async = isinstance(node, ast.AsyncFunctionDef)
-        self.has_handlers = self.raises = False
+        self.handling: list[ast.Try | ast.TryStar | ast.With | ast.AsyncWith] = []
+        self.raises = False
         self.has_private_names = False
         self.holds_class = False
         self.needs_frame = ""  # why it cannot be inlined; empty if the walk found no reason
@@ -110,6 +111,10 @@ class Scope:
     @property
     def is_top_level(self) -> bool:
         return self.name == TOP_LEVEL
+
+    @property
+    def has_handlers(self) -> bool:
+        return bool(self.handling)
 
     @property
     def is_generator(self) -> bool:

@@ -247,7 +247,7 @@ class Walker(Flow):
         self.maybe(node.orelse)
 
     def visit_With(self, node: ast.With | ast.AsyncWith) -> None:
-        self.scope.has_handlers = True
+        self.scope.handling.append(node)
         self.visit(node.items[0].context_expr)
         before = self.bound
         self.guarded += 1
@@ -263,7 +263,7 @@ class Walker(Flow):
     visit_AsyncWith = visit_With
 
     def visit_Try(self, node: ast.Try | ast.TryStar) -> None:
-        self.scope.has_handlers = True
+        self.scope.handling.append(node)
         if isinstance(node, ast.TryStar):
             self.needs_frame("it uses `except*`")
         before = self.bound

@@ -9,14 +9,14 @@ anew, and may leave more on the stack for one pad than for another.
 
 from functools import cache
 from types import CodeType
-from typing import Any
 
 from cellopt import versions
 from cellopt.emit.flow import State
 from cellopt.emit.instructions import NOWHERE, Handler, Instruction, Position
 from cellopt.emit.interrupts import backward_jumps
-from cellopt.emit.listing import CHECKED_LOAD, Listing, mask, members
+from cellopt.emit.listing import CELL_LOAD, CHECKED_CELL_LOAD, CHECKED_LOAD, Listing, mask, members
 from cellopt.emit.slots import Slots
+from cellopt.emit.stand_ins import CellOf, available, kind_of, slots_in, stand_in
 from cellopt.ir.markers import RUNTIME
 from cellopt.rewrite.core.bindings import Display, ExpectedCode, Frame, Literal, Local, Region, Remade, Shown
 from cellopt.runtime.positions import entries
@@ -39,6 +39,13 @@ class Routes:
                 self.released[handler] = self.released.get(handler, 0) | 1 << slot
         self.dropped = {
             handler: region.dropped for region, found in handlers.items() for handler in found if region.dropped
+        }
+        # An instruction in a `try` may have a position from outside, as where a local function is made at last.
+        self.frames = {
+            each.target: region.caught_in
+            for region, found in handlers.items()
+            for handler in filter(None, found if region.caught_in else ())
+            for each in filter(None, (handler, handler.target.handler))  # the second tidies up after the first
         }
         self.left = cache(self._left)
 
@@ -68,7 +75,7 @@ class Routes:
                 step.position = left[-1].position if left else step.position
 
     def unwind(self, frame: Frame | None, handler: Handler) -> tuple[Frame | None, int]:
-        return self.left(frame, handler)[1], self.released.get(handler, 0)
+        return self.frames.get(handler.target) or self.left(frame, handler)[1], self.released.get(handler, 0)
 
 
 class _Pad:
@@ -86,8 +93,8 @@ class PadWriter:
         self.failed_loads: list[tuple[list[Instruction], int]] = []  # they go on at the next instruction written
         self.endings: dict[Handler | None, list[Instruction]] = {}  # the instructions that raise into each
         # What the function's own frame lacks while it runs, and must show once an error has left it.
-        self.restored = self._available(listing.unit.replaced_variables() if listing.unit else {}, -1)
-        sources = (slot for shown in self.restored.values() for slot in self._slots_in(shown))
+        self.restored = available(listing, listing.unit.replaced_variables() if listing.unit else {}, -1)
+        sources = (slot for shown in self.restored.values() for slot in slots_in(listing, shown))
         self.restored_from = mask(*sources) & routes.released[None]
         # And what it has, but must not show.
         foreign = listing.unit.helpers_cells if listing.unit else ()
@@ -171,52 +178,42 @@ class PadWriter:
 
     def _pack_state(self, pad: _Pad) -> None:
         """Build the argument of `runtime.unwinding.unwind`."""
-        listing = self.listing
+        listing, constant = self.listing, self.listing.job.shared.constant
         left, catching = self.routes.left(pad.frame, pad.handler)
-        depth, calls, may_be_unbound = self._depth() + 2, list[Any](), []
-        for frame in [*left, catching] if catching else left:
-            variables = self._available(frame.variables(), pad.possible)
-            for shown in variables.values():
-                if self._load_or_fail(shown, pad.possible, pad.certain, depth):
-                    may_be_unbound.append(depth - self._depth() - 1)
-                depth += 1
-            scope, call = frame.scope, listing.written_position(frame.position)
-            parameters = sum(name in scope.variables and scope.variables[name].parameter for name in variables)
-            calls.append((scope.name, scope.qualname, scope.line, _kind(frame), tuple(variables), parameters, call))
+        calls = [stand_in(listing, frame, pad.possible, pad.certain) for frame in (*left, catching) if frame]
         dropped = self.routes.dropped.get(pad.handler, ())
+        kind = next(filter(None, map(kind_of, left)), "")
+        descriptions = tuple(constant(call.description) for call in calls)
+        route = listing.constant_index(constant((kind, descriptions, bool(catching), len(dropped))))
+        depth, loaded_at = self._depth() + 2, dict[object, int]()
+        for shown in (shown for call in calls for shown in call.variables):
+            # A load that fails is slow, so what several calls have captured is loaded once.
+            first = loaded_at.setdefault(shown, depth) if isinstance(shown, Local | CellOf) else depth
+            if first < depth:
+                self._emit("COPY", depth - first)
+            else:
+                self._load_or_mark_unbound(shown, pad, depth, route)
+            depth += 1
         for name in dropped:
             self.failed_loads.append(([self._emit("LOAD_GLOBAL", listing.name_index(name) << 1)], depth))
             depth += 1
-        kind = next(filter(None, map(_kind, left)), "")
-        route = listing.job.shared.constant(
-            (kind, tuple(map(listing.job.shared.constant, calls)), bool(catching), len(dropped), (*may_be_unbound,))
-        )
-        self._emit("LOAD_CONST", listing.constant_index(route))
+        self._emit("LOAD_CONST", route)
         self._emit("BUILD_TUPLE", depth - self._depth())
         listing.stack_size = max(listing.stack_size, depth + 2)
 
-    def _available(self, variables: dict[str, Shown], possible: int) -> dict[str, Shown]:
-        """Those that may be bound."""
-        slot_of = self.listing.slot_of
-        return {
-            name: shown
-            for name, shown in variables.items()
-            if all(local.name in slot_of and possible >> slot_of[local.name] & 1 for local in _locals_in(shown))
-        }
-
-    def _slots_in(self, shown: Shown) -> list[int]:
-        return [self.listing.slot_of[local.name] for local in _locals_in(shown)]
-
-    def _load_or_fail(self, shown: Shown, possible: int, certain: int, depth: int) -> bool:
-        """Push a variable's value. Returns whether it may be unbound: the error of its load then takes its place."""
+    def _load_or_mark_unbound(self, shown: Shown | CellOf, pad: _Pad, depth: int, route: int) -> None:
+        """Push a variable, or else the constant `route`, which is no value of the program."""
         start = len(self.out)
-        for slot in self._slots_in(shown):
-            self.slots.note_use(slot, possible)
-        if can_fail := self._load(shown, certain, depth):
-            self.failed_loads.append((self.out[start:], depth))
-        return can_fail
+        for slot in slots_in(self.listing, shown):
+            self.slots.note_use(slot, pad.possible)
+        if self._load(shown, pad.certain, depth):
+            loads, skip = self.out[start:], self._emit("JUMP_FORWARD")
+            self.failed_loads.append((loads, depth))
+            self._emit("POP_TOP")
+            self._emit("LOAD_CONST", route)
+            skip.target = self._emit("NOP")
 
-    def _load(self, shown: Shown, certain: int, depth: int) -> bool:
+    def _load(self, shown: Shown | CellOf, certain: int, depth: int) -> bool:
         """Returns whether it can fail."""
         listing = self.listing
         listing.stack_size = max(listing.stack_size, depth + 2)
@@ -237,12 +234,16 @@ class PadWriter:
             can_fail = [self._load(item, certain, depth + index) for index, item in enumerate(shown.items)]
             self._emit(BUILDERS[shown.kind], len(shown.items) // (2 if shown.kind is dict else 1))
             return any(can_fail)
-        slot, code = listing.slot_for(shown.name), listing.code
+        if isinstance(shown, CellOf):
+            slot = listing.slot_of[shown.local.name]
+            self._emit(CELL_LOAD if certain >> slot & 1 else CHECKED_CELL_LOAD, slot)
+            return not certain >> slot & 1
+        slot = listing.slot_for(shown.name)
         is_bound = certain >> slot & 1
         if listing.late_cells >> slot & 1 and not is_bound:  # LOAD_DEREF would crash where there is no cell
             self._emit(CHECKED_LOAD, slot)
             self._emit("LOAD_ATTR", listing.name_index("cell_contents") << versions.ATTRIBUTE_FLAG_BITS)
-        elif shown.name in code.co_cellvars or shown.name in code.co_freevars:
+        elif listing.is_cell(shown.name):
             self._emit("LOAD_DEREF", slot)
         else:
             self._emit("LOAD_FAST" if is_bound else CHECKED_LOAD, slot)
@@ -303,19 +304,6 @@ class PadWriter:
         for slot in members(self.restored_from):
             self.slots.note_use(slot, -1)
             self._release(slot)
-
-
-def _locals_in(shown: Shown) -> list[Local]:
-    if isinstance(shown, Remade):
-        return _locals_in(shown.recipe)
-    if isinstance(shown, Display):
-        return [local for item in shown.items for local in _locals_in(item)]
-    return [shown] if isinstance(shown, Local) else []
-
-
-def _kind(frame: Frame) -> str:
-    """Empty unless the call turns StopIteration into RuntimeError."""
-    return "generator" if frame.scope.is_generator else "coroutine" if frame.scope.is_async else ""
 
 
 @cache

@@ -16,6 +16,8 @@ MOVE = "MOVE"  # loads the slot and unbinds it
 SLOT_USERS = frozenset(name for name, number in OPCODES.items() if number in (*dis.haslocal, *dis.hasfree))
 LOADS = frozenset(("LOAD_FAST", "LOAD_FAST_BORROW", "LOAD_FAST_CHECK"))
 CHECKED_LOAD = "LOAD_FAST_CHECK" if "LOAD_FAST_CHECK" in OPCODES else "LOAD_FAST"
+# These push a cell, not its value. From 3.13 LOAD_CLOSURE is only the compiler's name for LOAD_FAST.
+CELL_LOAD, CHECKED_CELL_LOAD = ("LOAD_CLOSURE",) * 2 if "LOAD_CLOSURE" in OPCODES else ("LOAD_FAST", CHECKED_LOAD)
 # How many low bits of its argument each instruction that takes a name uses for flags.
 NAME_USERS = {name: 0 for name, number in OPCODES.items() if number in dis.hasname} | {
     "LOAD_GLOBAL": 1,
@@ -64,6 +66,9 @@ class Listing:
             self.slot_of[name] = len(self.slots)
             self.slots.append(name)
         return self.slot_of[name]
+
+    def is_cell(self, name: str) -> bool:
+        return name in self.code.co_cellvars or name in self.code.co_freevars
 
     def frame_at(self, line: int) -> Frame | None:
         """The inlined call that a tagged line belongs to. None for the function's own code."""

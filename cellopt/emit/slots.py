@@ -52,11 +52,14 @@ class Slots:
         return variable.name if is_needed or not self._misleads(variable) else ""
 
     def _misleads(self, variable: Variable) -> bool:
-        """A callee that meets this name in a frame which should not have it would miss a global, or get a function."""
+        """A callee that meets this name in a frame which should not have it would miss a global, or get a function.
+
+        Nothing is known of a variable of the code around the analysed function, so it may hold a function too.
+        """
         is_function = isinstance(definition(variable), Function) or any(
             isinstance(store, ast.FunctionDef | ast.AsyncFunctionDef) for store in variable.stores
         )
-        return is_function or self.job.module.hides(variable.name)
+        return is_function or variable.is_foreign or self.job.module.hides(variable.name)
 
     def assign(self) -> dict[str, Any]:
         """Renumber the instructions, and return keywords for `code.replace`. Raises `NeedsFrames`."""
@@ -130,12 +133,11 @@ class Slots:
             scope = frame.scope if frame else root
             if not exposure.looking_calls(scope):
                 continue
-            own = {name for inner in scope.sharing_its_frame() for name in inner.variables}
-            own.update(variable.name for variable in scope.free)
+            own = {*scope.free}.union(*(inner.variables.values() for inner in scope.sharing_its_frame()))
             for slot in members(bound | cells):
                 name, local = self.names[slot], listing.temporaries.get(slot)
                 variable = local.shows if local else written.get(name)
-                if name.isidentifier() and name not in own and variable and self._misleads(variable):
+                if name.isidentifier() and variable and variable not in own and self._misleads(variable):
                     blamed = frame.scope if frame else local and local.inlined_in
                     reason = (
                         f"code that is called meanwhile would find `{name}` in the frame, where plain Python has none"

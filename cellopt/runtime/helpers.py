@@ -13,12 +13,12 @@ if TYPE_CHECKING:
 
 
 class Opened:
-    """Hands over an iterator without calling its `__iter__` again."""
+    """Hands over an iterator without calling its `__iter__` again, and stands for the `iterable` that it came from."""
 
-    __slots__ = ("iterator",)
+    __slots__ = ("iterable", "iterator")
 
-    def __init__(self, iterator: "Iterator[Any]") -> None:
-        self.iterator = iterator
+    def __init__(self, iterator: "Iterator[Any]", iterable: object = None) -> None:
+        self.iterator, self.iterable = iterator, iterable
 
     def __iter__(self) -> "Iterator[Any]":
         return self.iterator

@@ -24,3 +24,12 @@ def lookup(name):
 
 def patch(name, attribute, value):
     setattr(sys._getframe(1).f_locals[name], attribute, value)
+
+
+def has(name):
+    return name in sys._getframe(1).f_locals
+
+
+def globals_read_by(function):
+    """What a library that decompiles a function would find."""
+    return function.__code__.co_names

@@ -3,8 +3,9 @@
 import pytest
 
 from tests.oracle import assert_same
-from tests.passes.checks import applied, namespace, rows
+from tests.passes.checks import applied, declines, fires, namespace, rows
 
+READ = "from tests.contract.outside import globals_read_by as read\n"
 DESCRIBE = """
 made, again = f([1, 2], 2), f([1, 2], 2)
 cells = dict(zip(made.__code__.co_freevars, made.__closure__ or ()))
@@ -36,6 +37,31 @@ def program(body):
 )
 def test_keeps_every_cell(body):
     assert applied(assert_same(program(body)), "fuse")
+
+
+@pytest.mark.parametrize(
+    "body",
+    rows(
+        at_once="return read(RULE)",
+        in_a_variable="rule = RULE\nreturn read(rule)",
+        called_too="rule = RULE\nreturn rule(row=xs), read(rule)",
+        on_a_cold_path="rule = RULE\nif rule(xs): return read(rule)",
+        chosen="return read((RULE) if k else None)",
+        in_a_list="rules = []\nrules.append(RULE)\nreturn read(*rules)",
+        through_a_function_of_the_module="return forward(RULE)",
+        to_a_parameter="return reader(RULE)",
+    ),
+)
+def test_a_lambda_that_reaches_unseen_code_keeps_its_bytecode(body):
+    body = body.replace("RULE", "lambda row: any(cell >= k for cell in row)").replace("\n", "\n ")
+    source = f"{READ}def forward(rule): return read(rule)\ndef f(xs, k, reader):\n max(x for x in xs)\n {body}\n"
+    assert applied(assert_same(source + "print(f([1, 2], 2, read))"), "fuse")
+
+
+def test_so_does_one_that_the_top_level_passes_by_name():
+    source = READ + "rule = lambda row: any(cell for cell in row)\n"
+    fires(source + "print(rule([1]))", "fuse")
+    declines(source + "print(read(rule))", "fuse", "may read its bytecode")
 
 
 def test_writing_to_a_cell_reaches_the_closures_that_share_it():

@@ -15,6 +15,9 @@ class Resource:
 class Compared(Resource):
     def __eq__(self, other): return Outcome()
 
+class Source(Resource):
+    def __iter__(self): return iter(())
+
 class Makers:
     def __getitem__(self, name): return Compared(name)
 
@@ -87,6 +90,12 @@ def test_released_in_time(body):
         item_while_its_comparison_is_tested="return k not in (noted(makers['item']) for x in xs)",
         default_of_next="next((print('item') for x in xs), Resource('default'))",
         generator_in_a_variable="rows = (row * k for row in locked())\nany(rows)\nprint('after', any(x for x in xs))",
+        item_of_reduce_until_the_next="functools.reduce(lambda a, b: k, "
+        "(noted(print('next') or makers['a']) for x in xs))",
+        item_of_reduce_while_others_are_skipped="functools.reduce(lambda a, b: k, "
+        "(item for item in map(Resource, 'abc') if print('test') or item.name != 'b'), 0)",
+        iterable_of_a_generator_for_a_patched_consumer="globals()['list'] = lambda items: print('patched')\n"
+        "items = (x for x in Source('source'))\nlist(items)",
         held_by_the_traceback="def size(item): return k // 0\ntry: size(Resource('argument'))\n"
         "except ZeroDivisionError: print('handling')\nprint('after', any(x for x in xs))",
     ),

@@ -12,7 +12,7 @@ from cellopt.analysis.module import nested_code
 from tests.contract.running import both_ways
 from tests.generated.routes import has_damaged_lines, instrumented
 from tests.oracle import observe
-from tests.passes.checks import namespace, rows
+from tests.passes.checks import declines, fires, namespace, rows
 from tests.programs import TESTS
 
 SOURCES = dict(
@@ -22,6 +22,12 @@ SOURCES = dict(
     error="def f(xs, k): return max(k // x for x in xs)",
     error_in_a_function="def f(xs, k):\n def share(x): return k // x\n return [share(1), share(0)]",
     caught_error="def f(xs, k):\n try: return max(k // x for x in xs)\n except ZeroDivisionError as e: return repr(e)",
+    call_is_a_whole_try_body="def f(xs, k):\n def share(x): return k // x\n for x in xs:\n  try: share(x)\n"
+    "  except ZeroDivisionError: print(x)\n return k",
+    caught_by_inlined_code="def f(xs, k):\n def share(x):\n  try: return k // x\n  except ZeroDivisionError: return 0\n"
+    " return [share(x) for x in xs]",
+    suppressed_by_inlined_code="import contextlib\ndef f(xs, k):\n quietly = contextlib.suppress(Exception)\n"
+    " def share(x):\n  with quietly: return k // x\n return any(share(x) == 9 for x in xs)",
     stop_iteration="def f(xs, k): return list(next(iter([])) + k for x in xs)",
     stop_iteration_in_a_generator_function="def f(xs, k):\n def g():\n  yield k\n  next(iter([]))\n return list(g())",
     stop_iteration_ends_map="def f(xs, k): return list(map(lambda x: x or next(iter([])) + k, xs))",
@@ -134,6 +140,41 @@ def test_is_the_same_on_every_run_and_under_any_hash_seed(project):
 def test_rebuilt_over_other_globals_it_uses_those(source, other, result):
     both_ways(source)
     assert FunctionType(namespace("rate = 2\n" + source)["f"].__code__, dict(other))([1, 2]) == result
+
+
+def test_rebuilt_without_builtins_it_still_turns_stop_iteration_into_an_error():
+    code = namespace("def f(xs, stop):\n for y in (stop() for x in xs): pass")["f"].__code__
+    assert "__cellopt__" in code.co_names
+    with pytest.raises(RuntimeError, match="generator raised StopIteration"):
+        FunctionType(code, {"__builtins__": {}})([1], iter(()).__next__)
+
+
+TABLE = """
+import math, threading
+LOCK = threading.Lock()
+LIMIT = 10
+def each(rows, visit):
+    for row in rows: LOCK and visit(row)
+class Table:
+    def first(self, test): return LOCK and test(1)
+    def last(self, test): return test(math.pi + LIMIT)
+"""
+
+
+@pytest.mark.parametrize(
+    "caller, is_inlined",
+    rows(
+        method=("def job(table, k): return table.first(lambda row: row > k)", False),
+        method_with_harmless_globals=("def job(table, k): return table.last(lambda row: row > k)", True),
+        caller_names_the_class=("def job(k): return Table().first(lambda row: row > k)", True),
+        caller_names_the_global=("def job(table, k): return LOCK and table.first(lambda row: row > k)", True),
+        inherited=("class Sub(Table):\n def job(self, k): return self.first(lambda row: row > k)", True),
+        function=("def job(rows, k): each(rows, lambda row: row > k)", True),
+        rebound_caller=("def job(rows, k): each(rows, lambda row: row > k)\njob = staticmethod(job)", False),
+    ),
+)
+def test_inlining_adds_nothing_that_cloudpickle_would_ship(caller, is_inlined):
+    fires(TABLE + caller, "inline") if is_inlined else declines(TABLE + caller, "inline", "cloudpickle")
 
 
 def test_no_code_runs_when_the_optimizers_garbage_is_collected():

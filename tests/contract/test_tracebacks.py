@@ -35,6 +35,14 @@ class Tree:
         for item in self.items:
             block(item)
 
+class Catcher:
+    def __enter__(self):
+        return self
+
+    def __exit__(self, kind, error, traceback):
+        self.error = error
+        return True
+
 def drive(coroutine):
     coroutine.send(None)
 """
@@ -110,6 +118,26 @@ FAILING = rows(
     through_an_inner_finally="def share(x):\n    try: return k // x\n    finally: x = 'cleaned'\nshare(0)",
     through_the_owners_finally="try: return max(k // x for x in xs)\nfinally: xs = 'cleaned'",
     caught_by_the_owner="try: max(k // x for x in xs)\nexcept ZeroDivisionError as error: raise KeyError from error",
+    capture_rebound_in_a_finally="try:\n    for y in (k // x for x in xs): pass\nfinally: k = 'cleaned'",
+    capture_rebound_in_a_handler="try: max(k // x for x in xs)\nexcept ZeroDivisionError:\n    k = 'new'\n    raise",
+    capture_deleted_with_its_handler="try: xs[9]\nexcept IndexError as e: max(len(e.args) // x for x in xs)",
+    capture_rebound_after_a_with="n = 0\ndef bump():\n    nonlocal n\n    n += 1\n    return k // (n - 1)\n"
+    "with Catcher() as catcher: bump()\nbump()\nraise catcher.error",
+    capture_of_inlined_code_rebound="def count(n):\n    def share(): return k // n\n"
+    "    try: share()\n    finally: n = 'cleaned'\ncount(0)",
+    box_changed_in_a_finally="box = [0]\ndef share(): return k // box[0]\ntry: share()\nfinally: box[0] = 5",
+    assigned_after_a_catch="def share(x):\n    try: return k // x\n    except ZeroDivisionError as e:\n"
+    "        x = 'new'\n        raise KeyError from e\nany(x for x in xs)\nshare(0)",
+    capture_rebound_after_a_catch="def share():\n    try: return k // 0\n    except ZeroDivisionError as e: return e\n"
+    "error = share()\nk = 'new'\nraise error",
+    handler_drops_the_traceback="def share(x):\n    try: return k // x\n    except ZeroDivisionError as e:\n"
+    "        e.__traceback__ = None\n        raise\nreturn max(share(x) for x in xs)",
+    finally_ends_with_a_fused_header="try: xs[9]\nfinally:\n    match max(x for x in xs):\n        case [] if k:\n"
+    "            pass",
+    function_made_inside_an_inlined_try="def share(x, by=k):\n    outside.look()\n    return by // x\n"
+    "shares = (x for x in map(share, xs) if x)\nreturn list(map(lambda y: y, shares))",
+    default_read_inside_an_inlined_try="def share(x, by=k + 1): return by // x\ndef guarded(x):\n"
+    "    try: return share(x)\n    except KeyError: return k\nreturn guarded(0)",
     sorted_over_lines="return sorted(\n    x or None\n    for x in xs\n)",
     join_over_lines="return ', '.join(\n    x * k\n    for x in xs\n)",
     generator_over_lines="return max(\n    k // x\n    for x in xs\n    if x < 5\n)",

@@ -124,6 +124,11 @@ def test_a_function_that_has_to_exist_is_inlined_and_can_be_patched(body):
         owner_looks_while_a_generator_waits="x = 'own'\nfor y in (x * k for x in xs): print(outside.lookup('x'))",
         hides_a_global="for y in (rate * k for rate in xs): print(outside.lookup('rate'))",
         hides_a_builtin="for y in (len * k for len in xs): print(outside.lookup('len'))",
+        owner_binds_the_name_later="for y in (outside.look(abs) for abs in xs): print(outside.lookup('abs'))\nabs = 1",
+        function_around_a_local_class="def helper(): pass\nclass Local:\n    def run(self):\n"
+        "        return helper, any(outside.has('helper') for x in [1])\nreturn Local().run()[1]",
+        parameter_of_a_function_that_has_returned="def scaled(items): return (item * k for item in items)\n"
+        "for y in scaled(xs[:]): print(outside.has('items'))",
         owner_hides_a_global="rate = 'own'\nreturn list(outside.lookup('rate') for x in xs), rate",
         owner_hides_a_builtin="abs = 'own'\nreturn list(outside.lookup('abs') for x in xs), abs",
         owners_function_hides_a_global="def rate(): return k\nreturn list(outside.lookup('rate') for x in xs), rate()",

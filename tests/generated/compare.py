@@ -120,7 +120,7 @@ class Trial:
         for wanted, found in zip(want.views, got.views, strict=True):
             yield from frames.view_breaches(wanted, found, self.listing)
         for wanted, found in zip(want.left_frames, got.left_frames, strict=True) if has_entries else ():
-            yield from frames.left_frame_breaches(wanted, found, self.listing)
+            yield from frames.left_frame_breaches(wanted, found)
 
     def findings_in(self, code, variant, disturbances):
         """One finding for each kind of difference between the program and `code`."""

@@ -43,8 +43,6 @@ class LeftFrame(NamedTuple):
     line: int
     failed_line: int
     variables: dict[str, Variable]
-    shared: tuple[str, ...]  # the variables in cells
-    was_handled: bool  # an `except` or `with` has seen the error before, or it is only linked to the one in flight
 
 
 def show(value):
@@ -124,7 +122,6 @@ def view(caller, event, namespace, given):
 
 def left_by(error, is_linked=False):
     """The frames of the program in the tracebacks of `error` and of the errors linked to it."""
-    was_handled, error.was_handled = is_linked or hasattr(error, "was_handled"), True
     found, entry = [], error.__traceback__
     catcher = entry and entry.tb_frame
     while entry:
@@ -133,9 +130,8 @@ def left_by(error, is_linked=False):
             is_left = frame is not catcher and code.co_name != "<module>"
             values = values_in(frame) if is_left else {}
             variables = {name: variable(value, escapes=False) for name, value in values.items()}
-            shared = code.co_freevars + code.co_cellvars
             lines = frame.f_lineno, entry.tb_lineno
-            found.append(LeftFrame(code.co_name, is_left, *lines, variables, shared, was_handled))
+            found.append(LeftFrame(code.co_name, is_left, *lines, variables))
         entry = entry.tb_next
     if not is_linked:
         for linked in (error.__cause__, error.__context__):
@@ -209,7 +205,7 @@ def why_forbidden(name, variable, listing):
     return "hides a name" if hasattr(builtins, name) or listing.module_binds(name) else ""
 
 
-def left_frame_breaches(want, got, listing):
+def left_frame_breaches(want, got):
     """(kind, detail) for each way in which a frame that an error has left is wrong."""
     if not want.is_left:
         return
@@ -217,18 +213,12 @@ def left_frame_breaches(want, got, listing):
     if got.line not in (want.line, got.failed_line):
         yield "traceback frame stands at another line", f"{where}, f_lineno is {got.line}"
     for name in sorted(got.variables.keys() - want.variables.keys()):
-        if not may_have_changed(name, want, listing):
-            yield "traceback frame has an extra variable", f"{where}, `{name}`"
+        yield "traceback frame has an extra variable", f"{where}, `{name}`"
     for name, value in want.variables.items():
-        if got.variables.get(name) == value or may_have_changed(name, want, listing):
+        if got.variables.get(name) == value:
             continue
         if name in got.variables:
             change = f"`{name}` is {got.variables[name].text}, not {value.text}"
             yield "traceback frame has a changed value", f"{where}, {change}"
         elif not (value.is_local_function or value.is_generator):
             yield "traceback frame lacks a variable", f"{where}, `{name}` is missing"
-
-
-def may_have_changed(name, frame, listing):
-    """A handler may have set a cell after the error left. A frame with no cell shows the value that the call knew."""
-    return name in frame.shared and (frame.was_handled or "finally" in listing.source)

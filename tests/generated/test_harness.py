@@ -221,7 +221,11 @@ UNWOUND = "def f(p):\n def h({}):\n  p // 0\n try:\n  h({})\n finally:\n  p = 2\
         "a function that was never made": (failing("h = lambda: 1"), failing("pass"), []),
         "a generator that was never made": (failing("h = (x for x in [])"), failing("pass"), []),
         "a box that was never made": (failing("h = [0]"), failing("pass"), ["traceback frame lacks a variable"]),
-        "a cell that was set after the error left": (UNWOUND.format("", "   "), UNWOUND.format("p=p", "   "), []),
+        "a cell that was set after the error left": (
+            UNWOUND.format("", "   "),
+            UNWOUND.format("p=p", "   "),
+            ["traceback frame has a changed value"],
+        ),
         "the frame that caught it": (
             in_function("a = 1\n try: 1 // 0\n except Exception as error: LOG.append(error)"),
             in_function("t = 1\n try: 1 // 0\n except Exception as error: LOG.append(error)"),

@@ -9,9 +9,9 @@ from cellopt.analysis import captures, scopes
 from cellopt.analysis.exposure import Exposure
 from cellopt.emit import finish, interrupts, landing_pads, releases
 from cellopt.emit.slots import Slots
+from cellopt.rewrite.core.bindings import Local
 from cellopt.rewrite.core.cursor import Cursor
 from cellopt.rewrite.inline import callees
-from cellopt.runtime import unwinding
 from tests.generated.campaign import HANG_SECONDS, examine_seed, in_child
 from tests.generated.isolation import isolated_map
 from tests.passes.checks import rows
@@ -40,9 +40,9 @@ MUTATIONS = rows(
     operands_outlive_their_last_load=(releases, "move_operands", always(None), 64),
     # Landing pads
     errors_release_nothing=(landing_pads.PadWriter, "_release", always(None), 1),
-    stop_iteration_is_not_converted=(landing_pads, "_kind", always(""), 0),
+    stop_iteration_is_not_converted=(landing_pads, "kind_of", always(""), 0),
     boxes_are_not_shown=(landing_pads.PadWriter, "_restore_variables", always(None), 29),
-    unbound_variables_are_shown=(unwinding, "_was_raised_by_pad", always(False), 78),
+    tracebacks_show_no_later_change=(Local, "share_with_traceback", always(None), 0),
     # Interrupts
     backward_jumps_keep_their_gaps=(interrupts, "cover_backward_jumps", always(None), 119),
     errors_go_to_the_handler_before=(interrupts, "protect_lookups", always(None), 61),

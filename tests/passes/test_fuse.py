@@ -62,7 +62,7 @@ def test_declines(body, reason):
         enumerate="return [pair for pair in enumerate((x + k for x in xs), 1)]",
         through_a_variable="g = (x + k for x in xs)\n    print('between')\n    return list(g)",
         nested="return any(all(y < x for y in xs) for x in xs)",
-        in_a_lambda="check = lambda ys: any(y > k for y in ys)\n    return [check][0](xs)",
+        in_a_lambda="def make(): return lambda ys: any(y > k for y in ys)\n    return [make][0]()(xs)",
         in_a_while_test="while any(x > k for x in xs):\n        k += 1\n    return k",
         after_an_operand="return print('first') or k + max(x + 1 for x in xs)",
         after_a_star="return [*iter(xs), max(x + 1 for x in xs)], max(*xs, k, max(x + 9 for x in xs))",

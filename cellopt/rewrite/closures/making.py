@@ -94,7 +94,8 @@ def make_def(cx: Cursor, scope: Scope, name: str) -> object:
     return inner.unit
 
 
-def make_lambda(cx: Cursor, scope: Scope, keeps_bytecode: bool) -> ast.expr:
+def make_lambda(cx: Cursor, scope: Scope) -> ast.expr:
+    keeps_bytecode = cx.job.exposure.may_be_handed_out(scope)  # query builders decompile the lambdas that they get
     cx, inner, written, _ = _open(cx, scope, keeps_bytecode or scope.is_generator)
     inner.can_emit_statements &= cx.can_emit_statements
     inner.may_rewrite &= cx.can_emit_statements
@@ -131,17 +132,11 @@ def real_def(cx: Cursor, scope: Scope) -> object:
 
 def lambda_expression(cx: Cursor, node: ast.Lambda) -> ast.expr:
     scope, call = cx.facts.scope[node], cx.facts.parent[node]
-    if isinstance(call, ast.keyword) and call.arg != "key":
-        call = cx.facts.parent[call]
-    # Query builders decompile the lambdas that they are given.
-    keeps_bytecode = (
-        isinstance(call, ast.Call) and call.func is not node and not cx.job.calls.target(call.func, cx.scope)
-    )
     callee = getattr(cx.facts.parent[call] if isinstance(call, ast.keyword) else call, "func", None)
     taker = _name_of(callee)
     reason = f"it is handed to `{taker}`, which is not inlined" if taker else "it is stored or returned, so it escapes"
     explain(cx, scope, "closure", "inline", reason)
-    return make_lambda(cx, scope, keeps_bytecode)
+    return make_lambda(cx, scope)
 
 
 def _clauses(inner: Cursor, node: Comprehension, first: ast.expr, at: nodes.Place) -> ast.expr:

@@ -149,7 +149,7 @@ class LocalFunction(Binding):
         there = self.home.moved_to(cx)
         self._is_being_made = holder.is_filled = True
         if isinstance(self.scope.node, ast.Lambda):
-            there.store(holder, making.make_lambda(there, self.scope, False), there.at(self.scope.node))
+            there.store(holder, making.make_lambda(there, self.scope), there.at(self.scope.node))
         else:
             making.make_def(there, self.scope, holder.name)
         self._is_being_made = False

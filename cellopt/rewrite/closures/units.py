@@ -85,12 +85,19 @@ def _declarations(cx: Cursor) -> list[ast.stmt]:
 
 
 def _never_run(cx: Cursor) -> list[ast.stmt]:
-    """A loop's body is gone if its inlined generator cannot yield. The function keeps its kind and its variables."""
-    if not any(frame.scope.yields for frame in cx.unit.frames):
-        return []
+    """Code that is only there for what the compiler infers from it."""
     at, bindings = cx.at(cx.scope.node), cx.activation.bindings.values()
-    steps: list[ast.stmt] = [ast.Expr(ast.Yield(**at), **at)] if cx.scope.is_generator else []
-    steps += [nodes.assign(local.name, nodes.constant(None, at), at) for local in bindings if isinstance(local, Local)]
+    steps: list[ast.stmt] = []
+    # A loop's body is gone if its inlined generator cannot yield. The function keeps its kind and its variables.
+    if any(frame.scope.yields for frame in cx.unit.frames):
+        names = [local.name for local in bindings if isinstance(local, Local)]
+        steps += [ast.Expr(ast.Yield(**at), **at)] if cx.scope.is_generator else []
+        steps += [nodes.assign(name, nodes.constant(None, at), at) for name in names]
+    if cells := sorted(cx.unit.cells_for_tracebacks):
+        at = cx.but(tag=0).at(cx.scope.node)  # under the unit's own tag, the lambda's code would pass for the unit's
+        steps += [nodes.assign(name, nodes.constant(None, at), at) for name in cells]
+        reads = ast.Tuple([nodes.name(name, at) for name in cells], nodes.LOAD, **at)
+        steps.append(ast.Expr(ast.Lambda(signature([], [], at), reads, **at), **at))
     return [nodes.when(nodes.constant(False, at), steps, [], at)] if steps else []
 
 

@@ -26,9 +26,11 @@ class Region:
     An error that reaches that handler has left every call, and is done with every temporary, that began in the region.
     """
 
-    def __init__(self, at: Place, dropped: tuple[str, ...] = ()) -> None:
+    def __init__(self, at: Place, may_keep_errors: bool = False) -> None:
         self.at = at
-        self.dropped = dropped  # the globals that name the errors which its handlers drop without a look
+        self.may_keep_errors = may_keep_errors  # the function may go on while a traceback from here is still held
+        self.dropped: tuple[str, ...] = ()  # the globals that name the errors which its handlers drop without a look
+        self.caught_in: Frame | None = None  # the inlined call in which its own `try` or `with` is written
         self.marker = Unobservable([])  # stays empty until something begins here
 
     def used(self) -> Region:
@@ -61,9 +63,8 @@ class Unit:
         self.loops: list[Loop] = []  # of the statements that are being lowered
         self.temporaries: dict[str, Local] = {}
         self.late_cells: set[str] = set()  # temporaries that a closure captures
-        self.helpers_cells: set[str] = (
-            set()
-        )  # those that a lifted function has only for the local functions that it calls
+        self.cells_for_tracebacks: set[str] = set()  # variables that are cells even if no closure is made
+        self.helpers_cells = set[str]()  # those that a lifted function has only for the local functions that it calls
         self.plans: dict[int | None, Plan] = {}
         self.spreads: dict[ast.Call, Spread] = {}
         # An error that it catches and keeps holds its frame, so even a `return` must release its temporaries.
@@ -100,6 +101,9 @@ class Binding:
         """How a traceback gets its value. None for a function or a generator that is never made."""
         return None
 
+    def share_with_traceback(self, cx: Cursor) -> None:
+        """The frame of an inlined closure may outlive an error, and must then show later changes to the variable."""
+
     def finish(self) -> None:
         """Every use has been seen."""
 
@@ -118,6 +122,7 @@ class Local(Binding):
         self.region: Region | None = None  # where a temporary began
         self.shows: Variable | None = None  # the variable whose name a temporary should have in the frame
         self.inlined_in: Scope | None = None  # not inlining this makes room for that name
+        self.copy_of: Local | None = None  # the cell that it was read from, to save reading that again
         self.first_store: ast.Assign | None = None
         self.lent_to: ast.AST | None = None  # the function that gets it by value instead of in a cell
         self.final = False  # inside a closure: the owner no longer changes it
@@ -138,7 +143,13 @@ class Local(Binding):
         return node
 
     def shown(self) -> Shown:
-        return self
+        return self.copy_of or self
+
+    def share_with_traceback(self, cx: Cursor) -> None:
+        if self.variable and self.unit is cx.unit and not cx.is_final(self.variable):
+            cx.unit.cells_for_tracebacks.add(self.name)
+            if self.temporary:
+                cx.unit.late_cells.add(self.name)
 
 
 class Const(Binding):
@@ -194,6 +205,7 @@ class Activation:
         self.scope = scope
         self.outer = outer
         self.bindings: dict[Variable, Binding] = {}
+        self.given: set[Variable] = set()  # those that the caller has bound
         self.prologue = Unobservable([])
         self.node: ast.AST | None = None  # how far its code has got
         self.inlined = False

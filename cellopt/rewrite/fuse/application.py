@@ -89,7 +89,8 @@ def loop(cx: Cursor, node: ast.For) -> bool:
     copies: list[tuple[Cursor, Binding]] = []
 
     def on_item(producer: Cursor, value: ast.expr) -> None:
-        if cx.is_atom(value):
+        # A generator may rebind the variable that it has yielded before it has the next item.
+        if cx.is_atom(value) and not (keeps_item and stream.gains):
             for owned in owned_by_consumer(cx, value):
                 cx.activation.items.append(owned)
                 # Its last load must not unbind it: `in` still holds its item while it tests the result of `==`.
@@ -100,6 +101,7 @@ def loop(cx: Cursor, node: ast.For) -> bool:
         else:
             bindings[variable] = item = producer.temp("item")
             producer.store(item, value, site)
+            producer.release(site, owned_by_consumer(cx, value))
             cx.activation.items.append(item)
         if keeps_item:
             copies.append((inliner.unobservably(producer), bindings[variable]))

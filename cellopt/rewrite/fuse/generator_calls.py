@@ -104,7 +104,11 @@ class ReturnedGenerator(GeneratorCall):
         locals_ = [each for each in inner.activation.bindings.values() if isinstance(each, Local) and each.temporary]
         own = [local for local in locals_ if local.variable and local.variable.scope is scope]
         ended = [local for local in own if local.variable and not local.variable.capturers]
-        cx.release(at, [local for local in ended if local is not self.clauses.source.borrowed])
+        for local in ended:
+            if local is self.clauses.source.borrowed:
+                local.shows = None  # it goes on holding the iterable, but the function's variable is gone
+            else:
+                cx.release(at, [local])
         cx.temps += inner.temps
         self.held = cx.temps[start:]
 

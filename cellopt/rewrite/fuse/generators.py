@@ -64,9 +64,11 @@ class Clauses(Stream):
         copies: inliner.Bindings = {}
         for variable in self.scope.free:
             binding, home = self.home.lookup(variable), self.home
-            is_own = isinstance(binding, Local) and binding.unit is cx.unit and binding.steady
-            if is_own and variable.steady and home.is_bound(variable) and not home.is_final(variable):
+            if not isinstance(binding, Local) or binding.unit is not cx.unit or not binding.steady:
+                continue
+            if variable.steady and home.is_bound(variable) and not home.is_final(variable):
                 copies[variable] = copy = cx.temp(variable.name)
+                copy.copy_of = binding
                 cx.store(copy, binding.read(cx, site), site)
         return copies
 

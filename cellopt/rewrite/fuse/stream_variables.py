@@ -112,8 +112,9 @@ def define(cx: Cursor, node: ast.Assign | ast.AnnAssign) -> bool:
     # Making the real iterator later, for a consumer whose guard has failed, takes the runtime.
     tests = stream.guards(cx) or [guards.has_runtime(at)]
     deferred.stand_for(stream)
-    hit, miss = cx.but(out=[], temps=cx.activation.kept, region=cx.activation.region), guards.fallback(cx)
+    hit, miss = cx.but(out=[], temps=[], region=cx.activation.region), guards.fallback(cx)
     stream.open(hit, True)
+    cx.activation.kept += hit.temps
     hit.store(deferred.made, nodes.constant(None, at), at)
     hit.release(at, [deferred.holder])  # this and the iterators below are from an earlier turn of a loop
     miss.store(deferred.holder, expr(miss, node.value), at)

@@ -13,6 +13,7 @@ from cellopt.analysis.entry import packs
 from cellopt.analysis.generators import gives_generator
 from cellopt.analysis.module import Definition, constant_key
 from cellopt.analysis.scopes import Scope
+from cellopt.analysis.shipping import ships_more
 from cellopt.options import MODULE_CALLS
 from cellopt.rewrite.closures import lift
 from cellopt.rewrite.closures.real_functions import RealFunction
@@ -62,8 +63,7 @@ def why_not_guarded(cx: Cursor, definition: Definition, match: Match) -> str:
         return "it is recursive, and a guard cannot hold the code that it is in"
     if match.defaulted and (match.defaulted.keys() & scope.arguments.kwonlyargs or not literal_defaults(cx, scope)):
         return "its defaults cannot be guarded"
-    is_importable = cx.unit is job.root and isinstance(cx.unit.scope.node, ast.stmt) and not cx.unit.scope.decorators
-    if (job.function.is_local or not is_importable) and not scope.globals.isdisjoint(job.module.assigned):
+    if ships_more(job.function, definition, is_nested=cx.unit is not job.root):
         return "cloudpickle would ship the globals that it uses along with its caller"
     return ""
 

@@ -4,9 +4,11 @@ import ast
 from collections.abc import Callable
 
 from cellopt.ir import nodes
-from cellopt.ir.jumps import COMPOUND, bodies, parts
+from cellopt.ir.jumps import COMPOUND, LOOPS, bodies, parts
 from cellopt.ir.markers import Kind
-from cellopt.ir.nodes import Release, Unobservable
+from cellopt.ir.nodes import Place, Release, Unobservable
+
+NO_PLACE = Place(lineno=-1, col_offset=-1, end_lineno=-1, end_col_offset=-1)  # the compiler then uses the one before
 
 
 def real_statements(body: list[ast.stmt], is_written: Callable[[ast.AST], bool]) -> list[ast.stmt]:
@@ -25,6 +27,8 @@ def real_statements(body: list[ast.stmt], is_written: Callable[[ast.AST], bool])
 
 
 def _finish_compound(node: ast.stmt, is_written: Callable[[ast.AST], bool]) -> None:
+    if isinstance(node, ast.Try):
+        _unplace_last_releases(node.finalbody, is_written)
     for body in bodies(node):
         body[:] = real_statements(body, is_written)
     for part in parts(node):
@@ -32,3 +36,16 @@ def _finish_compound(node: ast.stmt, is_written: Callable[[ast.AST], bool]) -> N
             part.body = [ast.Pass(**nodes.place_of(node))]
     if isinstance(node, ast.Try) and not node.handlers and not node.finalbody:
         node.finalbody = [ast.Pass(**nodes.place_of(node))]
+
+
+def _unplace_last_releases(body: list[ast.stmt], is_written: Callable[[ast.AST], bool]) -> None:
+    """After a `finally` block, a frame that an error leaves stands at the last line that ran. A release is none."""
+    for node in reversed(body):
+        if isinstance(node, Release):
+            node.at = NO_PLACE
+            continue
+        for inner in bodies(node) if isinstance(node, COMPOUND) and not is_written(node) else ():
+            if not isinstance(node, LOOPS) or inner is node.orelse:
+                _unplace_last_releases(inner, is_written)
+        if not isinstance(node, Unobservable):
+            return

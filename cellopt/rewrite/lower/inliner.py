@@ -116,6 +116,7 @@ def enter(
     job, unit = cx.job, cx.unit
     activation = Activation(scope, home)
     activation.inlined, activation.bindings = True, dict(bindings)
+    activation.given = set(bindings)
     activation.region, activation.callers_temps = cx.region.used(), cx.temps
     inner = cx.but(
         activation=activation, scope=scope, temps=activation.temps, substitutes={}, model_call=None, jumps=None
@@ -130,6 +131,11 @@ def enter(
     if scope.has_frame and not is_model:
         unit.frames.append(Frame(scope, activation, unit, call))
         inner.tag, inner.handled = job.tag(unit.frames[-1]), False
+        there = cx.but(activation=home)
+        for variable in scope.free if cx.region.may_keep_errors or scope.has_handlers else ():
+            binding = there.lookup(variable)
+            if not isinstance(binding, Local) or binding.variable is variable:  # or it is an argument that is final
+                binding.share_with_traceback(there)
     bind_variables(inner)
     if any(variable.capturers for variable in scope.variables.values()):
         cx.emit(activation.prologue)
@@ -144,15 +150,15 @@ def close(cx: Cursor) -> list[Local]:
         if isinstance(binding, Local) and binding.variable is variable and variable.scope is cx.scope:
             parameters += [binding] * variable.parameter
             if binding.name in cx.unit.late_cells:
-                _give_cell(cx, binding)
+                _give_cell(cx, binding, variable in activation.given)
     activation.callers_temps += activation.temps + activation.kept
     return activation.temps + activation.kept + parameters
 
 
-def _give_cell(cx: Cursor, local: Local) -> None:
+def _give_cell(cx: Cursor, local: Local, is_given: bool) -> None:
     """A real closure has turned out to share the variable, so each run gets a new cell for it, as a call would."""
     at = cx.at(cx.scope.node)
-    if local.first_store:
+    if is_given and local.first_store:  # any other store may run many times, or never
         local.first_store.value = nodes.marker(local.first_store.value, Kind.CELL, nodes.place_of(local.first_store))
     else:
         cx.activation.prologue.body.append(

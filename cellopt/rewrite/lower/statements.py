@@ -51,10 +51,19 @@ def after_header(cx: Cursor, at: Place) -> Cursor:
     return inner
 
 
-def in_region(cx: Cursor, at: Place, dropped: tuple[str, ...] = ()) -> Cursor:
+def in_region(cx: Cursor, at: Place) -> Cursor:
     """A cursor for one suite of a `try` or `with` statement."""
-    region = Region(at, dropped)
+    region = Region(at, cx.region.may_keep_errors)
     return cx.but(out=[region.marker], region=region, handled=True)
+
+
+def under_handler(cx: Cursor, at: Place, may_keep_errors: bool = True) -> Cursor:
+    """The same for a suite whose errors that very statement handles."""
+    inner = in_region(cx, at)
+    inner.region.may_keep_errors |= may_keep_errors
+    if cx.frame:
+        inner.region.used().caught_in = cx.frame
+    return inner
 
 
 def _simple(cx: Cursor, node: ast.stmt) -> None:
@@ -212,7 +221,7 @@ def _with(cx: Cursor, node: ast.With | ast.AsyncWith) -> None:
     def manage(outer: Cursor, items: list[ast.withitem]) -> None:
         manager = expr(outer, items[0].context_expr)
         entered = ast.withitem(manager, copied(outer, items[0].optional_vars))
-        inner = in_region(outer, at)
+        inner = under_handler(outer, at)
         inner.release(at)
         if items[1:]:
             manage(inner.in_place(), items[1:])
@@ -235,7 +244,7 @@ def _try(cx: Cursor, node: ast.Try | ast.TryStar) -> None:
     if not node.finalbody:
         _catch(cx, node, at)
         return
-    body = in_region(cx, at)
+    body = under_handler(cx, at)
     if node.handlers:
         _catch(body, node, at)
     else:
@@ -245,16 +254,15 @@ def _try(cx: Cursor, node: ast.Try | ast.TryStar) -> None:
 
 def _catch(cx: Cursor, node: ast.Try | ast.TryStar, at: Place) -> None:
     is_swallowed = not cx.in_model and not node.finalbody and swallows(node, cx.facts)
-    body = in_region(cx, at, dropped_types(node, cx.facts) if is_swallowed else ())
-    if is_swallowed and cx.frame:
-        body.region.used()
+    body = under_handler(cx, at, may_keep_errors=not (is_swallowed or cx.in_model))
+    body.region.dropped = dropped_types(node, cx.facts) if is_swallowed else ()
     suite(body.but(expects_errors=not is_swallowed), node.body)
     orelse = suite(in_region(cx, at), node.orelse) if node.orelse else []
     handlers = [
         ast.ExceptHandler(
             _clause(cx, handler.type),
             handler.name and stored_name(cx, handler, handler.name),
-            suite(in_region(cx, at), handler.body),
+            suite((under_handler if handler.name else in_region)(cx, at), handler.body),  # an error unbinds the name
             **cx.at(handler),
         )
         for handler in node.handlers

@@ -127,7 +127,8 @@ class Source(Stream):
 
     def remake(self, cx: Cursor, at: Place) -> ast.expr:
         assert self.iterator
-        return nodes.call("Opened", [self.iterator.read(cx, at)], at)
+        held = [each.read(cx, at) for each in (self.iterator, self.iterable or self.borrowed) if each]
+        return nodes.call("Opened", held, at)
 
     def iterators(self) -> list[Local]:
         return [local for local in (self.iterator, self.iterable) if local]

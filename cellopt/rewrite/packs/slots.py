@@ -36,6 +36,9 @@ class Box(Binding):
     def shown(self) -> Shown:
         return _display(list if isinstance(self.display, ast.List) else dict, self.slots)
 
+    def share_with_traceback(self, cx: Cursor) -> None:
+        cx.job.materialize(self.display, "the traceback of an error that is caught would not show what changes later")
+
 
 class UnbuiltPack(Const):
     """The `args` or `kwargs` of an inlined call, which no code after the entry uses."""
