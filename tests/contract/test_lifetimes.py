@@ -96,6 +96,8 @@ def test_released_in_time(body):
         "(item for item in map(Resource, 'abc') if print('test') or item.name != 'b'), 0)",
         iterable_of_a_generator_for_a_patched_consumer="globals()['list'] = lambda items: print('patched')\n"
         "items = (x for x in Source('source'))\nlist(items)",
+        generator_in_a_variable_whose_map_stops="rows = (row * k for row in locked())\n"
+        "list(map(lambda row: next(iter(())), rows))\nprint('after')",
         held_by_the_traceback="def size(item): return k // 0\ntry: size(Resource('argument'))\n"
         "except ZeroDivisionError: print('handling')\nprint('after', any(x for x in xs))",
     ),

@@ -17,6 +17,7 @@ table(
         "$counter": 3,
         "$captured_literal": 1,
         "$swallowing": 2,
+        "$rebinding_after_an_error": 2,
         "$hold": 2,
         "$deletion": 1,
         "$n": 2,
@@ -169,6 +170,25 @@ def captured_literal(scope):
 def swallowing(scope):
     name = scope.pick(scope.assignable)
     return scope.write(f"try:\n    {name} = 6 // $n\nexcept (ArithmeticError, KeyError):\n    {name} = 1")
+
+
+@rule
+def rebinding_after_an_error(scope):
+    """The frames of the error's traceback show the new value."""
+    require(scope.kind != "module")
+    serial, inner = scope.fresh(), scope.but(may_yield=False, may_await=False)
+    name, share = f"k{serial}", f"share{serial}"
+    start, target = scope.pick(((f"{name} = $leaf", name), (f"{name} = [$leaf]", f"{name}[0]")))
+    body = scope.pick(
+        (
+            f"return {target} + 6 // old",
+            f"try:\n    return {target} + 6 // old\nexcept Exception:\n    old = 1\n    raise KeyError",
+            f"with SWALLOW[1]:\n    return {target} + 6 // old",
+        )
+    )
+    use = scope.pick((f"{share}($n)", f"for _ in ({share}(y) for y in $list):\n        pass"))
+    handler = scope.pick(("finally:\n    {} = $leaf", "except Exception:\n    {} = $leaf\n    raise")).format(target)
+    return inner.write(f"{start}\ndef {share}(old):\n{indent(body)}\ntry:\n    {use}\n{handler}")
 
 
 @rule

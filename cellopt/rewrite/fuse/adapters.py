@@ -85,6 +85,8 @@ def adapter(cx: Cursor, node: ast.Call) -> Stream | None:
         source: Stream = Source(items, cx.at(node))
     else:
         source = stream_or_source(cx, items, cx.at(node))
+    if function and source.must_exhaust:  # a StopIteration from the function would end the loop early
+        source = Source(items, cx.at(node))
     application.unmade[items] = source
     if function and (closure := find_callback(cx, function, arity)):
         application.unmade[function] = closure
