@@ -24,15 +24,32 @@ def backward_jumps(listing: Listing) -> list[Instruction]:
 
 
 def cover_backward_jumps(listing: Listing) -> None:
-    """An interrupt counts as raised at the head of the loop, which is about to run."""
+    """An interrupt counts as raised at the head of the loop, which is about to run.
+
+    Not so at a jump from a handler to the end of a `try` around it, whose `finally` block is still to come.
+    """
     _separate_tests(listing)
-    for step in backward_jumps(listing):
+    jumps = backward_jumps(listing)
+    # Where the target decides, all the jumps to it have to agree.
+    heads = {step.target for step in jumps if not _leaves_region(step)}
+    for step in jumps:
         assert step.target
+        if _leaves_region(step) and not (versions.INTERRUPTS_PRECEDE_LOOP_HEADS and step.target in heads):
+            continue
         step.handler, line, head_line = step.target.handler, step.position[0], step.target.position[0]
         if step.target.name == "GET_ANEXT" and step.handler:  # its own handler only ends the `async for`
             step.handler = step.handler.target.handler
         if head_line and (not line or listing.frame_at(line) is not listing.frame_at(head_line)):
             step.position = step.target.position
+
+
+def _leaves_region(jump: Instruction) -> bool:
+    assert jump.target
+    handler = jump.handler
+    while handler:
+        if (handler := handler.target.handler) == jump.target.handler:
+            return True
+    return False
 
 
 def _separate_tests(listing: Listing) -> None:

@@ -1,8 +1,12 @@
 """An error from a signal handler runs every `except`, `finally` and `with` that it would have, wherever it arrives."""
 
+import _thread
 import contextlib
+import operator
 import signal
 import textwrap
+import traceback
+from functools import partial
 
 import pytest
 
@@ -24,6 +28,7 @@ LOOPS = rows(
     filter="list(filter(lambda x: x > k, xs))",
     statement="for y in (x for x in xs if x > k): k = k + 0",
     inlined_while="def drain(n):\n    while n > k: n -= 1\ndrain(5)",
+    handler_jumps_to_the_end="for y in xs:\n    try: max(k // x for x in xs)\n    except ZeroDivisionError: break",
     generator_function="def items():\n    for x in xs:\n        if x > k: yield x\nlist(items())",
 )
 BLOCKS = rows(
@@ -70,3 +75,21 @@ def test_an_interrupt_at_any_turn_runs_the_owners_handler(loop, block):
     while (log := interrupted(code, len(logs) + 1)) is not None:
         logs.append(log)
     assert logs and logs == [["handled", "raised"]] * len(logs)
+
+
+def test_an_interrupt_while_an_error_leaves_inlined_code_keeps_that_error_and_shows_no_frame_of_ours():
+    """The signal is pending when the generator fails."""
+    found, steps = {}, map(operator.call, [partial(_thread.interrupt_main, SIGNAL), {}.popitem])
+    exec(both_ways("def f(steps): return any(1 in steps for _ in 'a')")[1], found)
+
+    def handle(*_):
+        raise Interrupt
+
+    before = signal.signal(SIGNAL, handle)
+    try:
+        with pytest.raises(Interrupt) as caught:
+            found["f"](steps)
+    finally:
+        signal.signal(SIGNAL, before)
+    assert type(caught.value.__context__) is KeyError
+    assert [entry.name for entry in traceback.extract_tb(caught.tb)][1:] == ["f", "<genexpr>", "handle"]
