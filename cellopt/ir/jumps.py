@@ -92,7 +92,11 @@ class _Resolver:
             elif isinstance(node, LOOPS):
                 out += self.loop(node, after, loop)
             else:
+                sealed = [handler.body for handler in node.handlers] if isinstance(node, ast.TryStar) else []
                 for body in bodies(node):
+                    if any(body is each for each in sealed):  # no jump may leave an `except*` block
+                        body[:] = self.suite(body, set(), None)
+                        continue
                     is_early = (
                         body is getattr(node, "finalbody", None)
                         or isinstance(node, ast.Try | ast.TryStar)
