@@ -29,8 +29,7 @@ class Exposure:
             for inner in scope.sharing_its_frame() if scope.facts is self.facts else ():
                 found += [call for call in inner.calls if self._looks(call, inner)]
                 found += [child.node for child in inner.children if child.decorators]
-                stores = (store for variable in inner.variables.values() for store in variable.stores)
-                found += [store for store in stores if _runs_unanalysed_code(store, inner)]
+                found += inner.unanalysed
         return self._looking[scope]
 
     def _looks(self, call: ast.Call, scope: Scope) -> bool:
@@ -164,11 +163,6 @@ def _may_pass(call: ast.Call, function: Scope) -> bool:
     return any(part is function.node or part in function.facts.variable for part in parts)
 
 
-def _runs_unanalysed_code(store: ast.AST, scope: Scope) -> bool:
-    """A class statement calls its metaclass, and the decorators of a generic function are not walked."""
-    return isinstance(store, ast.ClassDef) or store not in scope.facts.scope and hasattr(store, "decorator_list")
-
-
 def _own_holders(node: ast.AST, scope: Scope) -> list[ast.AST]:
     """What holds `node` in the code of `scope` itself, and not of a scope inside it; innermost first."""
     path = scope.holders(node)
@@ -180,13 +174,14 @@ def _statement(node: ast.AST, scope: Scope) -> ast.stmt:
 
 
 def _point(node: ast.AST, scope: Scope) -> Point:
-    """That of the statement or the loop's condition which holds `node`."""
+    """That of the statement which holds `node`, or of the part of it that runs later or again."""
     facts = scope.facts
     for holder in _own_holders(node, scope):
-        if (
-            isinstance(holder, ast.stmt)
-            or holder is getattr(facts.parent[holder], "test", None)
-            and isinstance(facts.parent[holder], ast.While)
-        ):
-            return facts.point[holder]
+        match parent := facts.parent[holder]:
+            case _ if isinstance(holder, ast.stmt):
+                return facts.point[holder]
+            case ast.While(part) | ast.ExceptHandler(part) if part is holder:
+                return facts.point[holder]
+            case ast.For(part) | ast.AsyncFor(part) if part is holder:
+                return facts.point[parent.body[0]]
     raise AssertionError("only a `def` has variables that are replaced")

@@ -98,6 +98,7 @@ class Scope:
         self.declared_nonlocal: set[str] = set()
         self.children: list[Scope] = []
         self.calls: list[ast.Call] = []
+        self.unanalysed: list[ast.stmt] = []  # classes, which call a metaclass, and generic functions
         self.returns: list[ast.Return] = []
         self.yields: list[ast.Yield | ast.YieldFrom] = []
         self.is_async = isinstance(node, ast.AsyncFunctionDef)

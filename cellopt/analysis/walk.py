@@ -305,6 +305,7 @@ class Walker(Flow):
         for part in [node, getattr(node, "args", None), *header]:
             self.pin_names(part)
         self.store(node.name if isinstance(node.name, str) else node.name.id, node, pinned=True)
+        self.scope.unanalysed += [node] * hasattr(node, "decorator_list")
         scope: Scope | None = self.scope
         while scope:
             scope.holds_class = True

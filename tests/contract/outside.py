@@ -33,3 +33,7 @@ def has(name):
 def globals_read_by(function):
     """What a library that decompiles a function would find."""
     return function.__code__.co_names
+
+
+def caller_names(*_):
+    return list(sys._getframe(1).f_locals)

@@ -30,6 +30,9 @@ def views(code):
         function_in_a_handler=ADD + "total = add(1)\ntry: xs[9]\nexcept IndexError: outside.look()",
         function_in_a_finally=ADD + "try: return add(1)\nfinally: outside.look()",
         function_from_the_last_turn="for x in xs:\n    outside.look()\n    def add(y): return x + k\n    k = add(y=0)",
+        function_at_a_handlers_type="any(x for x in xs)\ntry:\n    def add(x): return x + k\n    add(xs[9])\n"
+        "except outside.look(IndexError): pass",
+        box_at_a_loops_target="for {}[outside.look()] in (x for x in xs):\n    box = [0]\n    box[0] += k",
         function_not_yet_defined="outside.look()\n" + ADD + "return add(1)",
         box="box = [0]\ndef bump(): box[0] += k\nbump()\noutside.look()\nbump()\noutside.look()",
         dict_box="state = {'n': 0}\ndef bump(): state['n'] += k\nbump()\noutside.look()",
@@ -129,6 +132,8 @@ def test_a_function_that_has_to_exist_is_inlined_and_can_be_patched(body):
         "        return helper, any(outside.has('helper') for x in [1])\nreturn Local().run()[1]",
         parameter_of_a_function_that_has_returned="def scaled(items): return (item * k for item in items)\n"
         "for y in scaled(xs[:]): print(outside.has('items'))",
+        metaclass_of_a_global_class="global Model\ndef add(x): return x + k\nadd(1)\n"
+        "class Model(metaclass=outside.caller_names): pass\nreturn 'add' in Model",
         owner_hides_a_global="rate = 'own'\nreturn list(outside.lookup('rate') for x in xs), rate",
         owner_hides_a_builtin="abs = 'own'\nreturn list(outside.lookup('abs') for x in xs), abs",
         owners_function_hides_a_global="def rate(): return k\nreturn list(outside.lookup('rate') for x in xs), rate()",
