@@ -319,6 +319,8 @@ class Calls:
             return f"it counts frames: `{name}`"
         if scope.is_async and scope.has_handlers:
             return "closing it would reach its handlers and its caller's as one exception"
+        if scope.is_async and "GeneratorExit" in scope.globals:
+            return "a GeneratorExit of its own would pass for the one that closes it"
         if changed := assigned_after_catching(scope):
             return f"the traceback of an error that it catches would not show a later assignment to `{changed.name}`"
         merged = scope.sharing_its_frame()

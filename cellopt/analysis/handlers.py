@@ -70,7 +70,12 @@ def assigned_after_catching(scope: Scope) -> Variable | None:
         starts += [] if swallows(node, scope.facts) else [handler.body[0] for handler in node.handlers]
         if not all(isinstance(part, ast.Assign) and _is_quiet(part, scope.facts) for part in node.finalbody):
             starts.append(node.finalbody[0])  # it may raise an error whose context is the first
-    variables = [variable for variable in scope.variables.values() if not variable.handlers]
-    return next(
-        (each for start in starts for each in variables if assignment_after(each, scope.facts.point[start])), None
-    )
+    points = scope.facts.point
+    for variable in scope.variables.values():
+        if variable.handlers:  # the end of its `except ... as` block unbinds it
+            ticks = [points[node].tick for node in scope.handling]
+            if any(block.start <= tick < block.end for block in variable.handlers for tick in ticks):
+                return variable
+        elif any(assignment_after(variable, points[start]) for start in starts):
+            return variable
+    return None

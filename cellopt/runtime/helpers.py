@@ -4,7 +4,7 @@ from _weakref import ref
 from sys import _getframe, exception, hexversion
 
 from cellopt.runtime.originals import TYPE, original
-from cellopt.runtime.unwinding import Cell
+from cellopt.runtime.unwinding import Cell, get_traceback, set_traceback
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,8 +29,14 @@ def delegate(iterable: "Any") -> "Iterator[Any]":
     try:
         yield from iterable
     except:
-        exception().__traceback__ = exception().__traceback__.tb_next  # type: ignore[union-attr]
+        drop_entry()
         raise
+
+
+def drop_entry() -> None:
+    """The error that is being handled loses its newest entry, which is for a frame that plain Python does not have."""
+    if newest := get_traceback(exception()):
+        set_traceback(exception(), newest.tb_next)
 
 
 def remade(recipe: "Any", namespace: "Any" = None) -> "Iterator[Any]":
@@ -103,7 +109,7 @@ Function, RANGE, COMPILE = TYPE(remade), original("range"), original("compile")
 MAP = original("map")
 PACKS = 0x04 | 0x08  # CO_VARARGS, CO_VARKEYWORDS
 HELPERS: "dict[str, Any]" = {
-    **{helper.__name__: helper for helper in (Opened, delegate, remade, shared, share, arity, named_like)},
+    **{helper.__name__: helper for helper in (Opened, delegate, drop_entry, remade, shared, share, arity, named_like)},
     "function": Function,
     "method": TYPE(remade.__get__(0)),
 }

@@ -24,11 +24,11 @@ if TYPE_CHECKING:
 # A program may have patched or deleted any builtin.
 BUILTINS: "Any" = {
     name: original(name)
-    for name in "BaseException Exception GeneratorExit KeyError RuntimeError StopIteration "
+    for name in "BaseException Exception GeneratorExit RecursionError RuntimeError StopIteration "
     "bytes enumerate exec id issubclass len list".split()
 }
 __builtins__ = BUILTINS
-MOST_PLANS = 2_000  # of routes; each keeps a code object alive
+MOST_LINKS = 2_000  # each keeps a code object alive
 
 
 def _stand_in(captured: object) -> "Any":
@@ -52,7 +52,7 @@ COPY_FREE_VARS, Cell = STAND_IN.co_code[0], TYPE(_stand_in(None).__closure__[0])
 _traceback = BUILTINS["BaseException"].__dict__["__traceback__"]  # a subclass may override the attribute
 get_traceback, set_traceback = _traceback.__get__, _traceback.__set__
 CHANGED_BY_GENERATORS = BUILTINS["StopIteration"], BUILTINS["GeneratorExit"]
-_plans: "dict[int, dict[Any, Any]]" = {}  # by route, and then by the offset of the failure
+_links: "dict[int, Any]" = {}  # by the address of the route plus the offset of the failure
 
 
 def unwind(state: "tuple[Any, ...]") -> "BaseException":
@@ -61,25 +61,56 @@ def unwind(state: "tuple[Any, ...]") -> "BaseException":
     `state` is the error as it is, the variables of each call on the route, the types that handlers drop, and the route.
     The route also takes the place of each variable that is unbound.
     """
-    route = state[-1]
-    if route[3] and getrefcount(state[0]) == 2:  # only `state` has it, so nothing can see its traceback later
-        for caught in TYPE(state[0]).__mro__:
-            for named in state[-1 - route[3] : -1]:
-                if named is caught and not (route[0] and issubclass(TYPE(state[0]), StopIteration)):
-                    return state[0]
-    error = state[0]
     try:
-        traceback = _new_traceback(state, route, get_traceback(error), _getframe(1))
-    except Exception:
-        try:
-            _new_traceback(state, route, get_traceback(error), _getframe(1))
-        except Exception:  # the stack is full, or an audit hook refuses
-            return without_entries(state)
-        raise  # it does not fail by itself, so a signal handler has raised
-    if route[0] and issubclass(TYPE(error), CHANGED_BY_GENERATORS):
-        return _through_generators(error, traceback, route)
-    set_traceback(error, traceback)
-    return error
+        route = state[-1]
+        if route[3] and getrefcount(state[0]) == 2 and _is_dropped(state, route):  # only `state` has the error
+            return state[0]
+        error = state[0]
+        newest = get_traceback(error)
+        link = newest and _links.get(id(route) + newest.tb_lasti)
+        traceback = link and link(state, route, newest, _getframe(1)) or _new_traceback(state, newest, _getframe(1))
+        if route[0] and issubclass(TYPE(error), CHANGED_BY_GENERATORS):
+            return _through_generators(error, traceback, route)
+        set_traceback(error, traceback)
+        return error
+    except RecursionError:  # the inlined call would have had this one frame, so any further call may fail
+        for base in state[0].__class__.__mro__ if state[-1][0] else ():
+            if base is StopIteration:
+                return without_entries(state)
+        return state[0]
+    except BaseException as other:
+        return _after_failure(state, other)
+
+
+# RESUME, the first instruction, would run signal handlers outside the `try`. With the argument that it has after a
+# `yield from`, it does not.
+unwind.__code__ = unwind.__code__.replace(co_code=unwind.__code__.co_code[:1] + b"\2" + unwind.__code__.co_code[2:])
+
+
+def _is_dropped(state: "tuple[Any, ...]", route: "Route") -> bool:
+    """A handler is going to catch the error and never look at it."""
+    if route[3] == 1 and not route[0] and TYPE(state[0]) is state[-2]:  # the usual case, and three times as quick
+        return True
+    kinds, is_caught = TYPE(state[0]).__mro__, False
+    for named in state[-1 - route[3] : -1]:
+        if TYPE(named) is not TYPE or not issubclass(named, BaseException):
+            return False  # the handler may fail, with the error as its context
+        is_caught = is_caught or named in kinds
+    return is_caught and not (route[0] and StopIteration in kinds)
+
+
+def _after_failure(state: "tuple[Any, ...]", other: "BaseException") -> "BaseException":
+    """`other` was raised inside `unwind`: by an audit hook, or by a signal handler, whose error is the program's."""
+    theirs, failed = get_traceback(other), get_traceback(state[0])
+    try:
+        while theirs and theirs.tb_frame.f_builtins is BUILTINS:  # this module's frames
+            theirs = theirs.tb_next
+        place = Traceback(theirs, failed.tb_frame, failed.tb_lasti, 0) if failed else theirs
+        set_traceback(other, _new_traceback(state, place, _getframe(2)))
+    except Exception:  # it fails again, so that was no signal
+        return without_entries(state)
+    other.__context__ = state[0]
+    return other
 
 
 # Optimized code also holds a copy of this, for a process that has no cellopt.
@@ -94,26 +125,28 @@ def without_entries(state: "tuple[Any, ...]") -> "BaseException":
     return error
 
 
-def _new_traceback(state: "tuple[Any, ...]", route: "Route", newest: "Any", frame: "Any") -> "Any":
+def _new_traceback(state: "tuple[Any, ...]", newest: "Any", frame: "Any") -> "Any":
     """The error's traceback, with the entries of the route in place of its `newest` one."""
+    route = state[-1]
     # If inlined code has caught the error and passes it on, its stand-in is made anew, with the variables of now.
-    if newest is None or newest.tb_frame is not frame and newest.tb_frame.f_code.co_consts != STAND_IN.co_consts:
+    if newest is None or newest.tb_frame is not frame and not _stands_in_for(route[1][0], newest.tb_frame.f_code):
         # Its handler has replaced the traceback, and passing an error on adds no entry for the frame that does so.
-        *outer, _ = _added_entries(_new_traceback(state, route, Traceback(None, frame, 0, 0), frame), route)
+        *outer, _ = _added_entries(_new_traceback(state, Traceback(None, frame, 0, 0), frame), route)
         for entry in outer[::-1]:
             entry.tb_next, newest = newest, entry
         return newest
-    try:
-        planned_for, link = _plans[id(route)][newest.tb_lasti]
-    except KeyError:
-        planned_for = None
-    if planned_for is not newest.tb_frame.f_code:
-        link = _plan(newest, frame.f_code, route)
-    return link(state, route, newest.tb_next, frame)
+    if len(_links) >= MOST_LINKS:
+        _links.clear()
+    link = _links[id(route) + newest.tb_lasti] = _compile_link(newest, frame.f_code, route)
+    return link(state, route, newest, frame)
 
 
-def _plan(newest: "Any", owner: "CodeType", route: "Route") -> "Any":
-    """Compile a function that makes the entries for one place of failure.
+def _stands_in_for(call: "Inlined", code: "CodeType") -> bool:
+    return code.co_consts == STAND_IN.co_consts and (code.co_qualname, code.co_firstlineno) == call[1:3]
+
+
+def _compile_link(newest: "Any", owner: "CodeType", route: "Route") -> "Any":
+    """A function that makes the entries for one place of failure, and gives None for any other.
 
     Programs that use errors for control flow spend their time in it, and loops over the route would take a third
     longer. Positions are looked up here, since a tracer may have moved offsets.
@@ -121,8 +154,14 @@ def _plan(newest: "Any", owner: "CodeType", route: "Route") -> "Any":
     _, calls, is_caught_inside, _ = route
     failed = newest.tb_frame.f_code
     position = list(failed.co_positions())[newest.tb_lasti // 2]
-    names: dict[str, Any] = {"Cell": Cell, "Function": Function, "Traceback": Traceback}
-    lines, start = ["def link(state, route, below, frame):"], 1
+    names: dict[str, Any] = {"Cell": Cell, "Function": Function, "Traceback": Traceback, "ROUTE": route, "CODE": failed}
+    elsewhere = "newest.tb_frame is not frame or frame" if failed is owner else "newest.tb_frame"
+    lines = [
+        "def link(state, route, newest, frame):",
+        f"if route is not ROUTE or {elsewhere}.f_code is not CODE: return None",
+        "below = newest.tb_next",
+    ]
+    start = 1
     for number, call in enumerate(calls):
         _, _, first_line, _, called_at, parameters, values, cells = call
         names[f"code{number}"] = _stand_in_code(call, owner.co_filename, position)
@@ -138,10 +177,6 @@ def _plan(newest: "Any", owner: "CodeType", route: "Route") -> "Any":
         offset = 2 * list(owner.co_positions()).index(position)
         lines.append(f"below = Traceback(below, frame, {offset}, {position[0]})")
     exec("\n    ".join([*lines, "return below"]), names)
-    if len(_plans) >= MOST_PLANS:
-        _plans.clear()
-    plans = _plans.setdefault(id(route), {None: route})  # the key is its address, so it has to stay alive
-    plans[newest.tb_lasti] = failed, names["link"]
     return names["link"]
 
 

@@ -38,6 +38,10 @@ def locked():
     finally:
         print('unlocked')
 
+def two():
+    yield 'a'
+    yield 'b'
+
 def each(items, block):
     for item in items:
         block(item)
@@ -68,6 +72,10 @@ def each(items, block):
         discarded_result="def make(): return k and Resource('result')\nmake()\nprint('after')",
         rebound_parameter="def size(item):\n    item = k\n    print('rebound')\nsize(Resource('argument'))",
         each_turn="each(map(Resource, 'ab'), lambda item: print(item, k))\nprint('after')",
+        default_from_another_copy_of_the_loop="for name in two():\n"
+        "    def size(held=Resource(name)): print(k)\n    size()",
+        generator_from_another_copy_of_the_loop="for name in two():\n    names = (k for item in [Resource(name)])\n"
+        "    if name == 'b': print(list(names))\nprint('after')",
         overwritten_slot="box = [Resource('old')]\ndef put(): box[0] = k\nput()\nprint('after')",
     ),
 )
@@ -98,6 +106,8 @@ def test_released_in_time(body):
         "items = (x for x in Source('source'))\nlist(items)",
         generator_in_a_variable_whose_map_stops="rows = (row * k for row in locked())\n"
         "list(map(lambda row: next(iter(())), rows))\nprint('after')",
+        default_of_the_last_turns_function="for name in 'ab':\n"
+        "    def size(held=Resource(name), other=print('default')): return k\n    size()",
         held_by_the_traceback="def size(item): return k // 0\ntry: size(Resource('argument'))\n"
         "except ZeroDivisionError: print('handling')\nprint('after', any(x for x in xs))",
     ),

@@ -1,6 +1,7 @@
 """The frame of each entry that an error has left shows that call's variables, and stands at the line that failed."""
 
 import inspect
+import sys
 import traceback
 from types import FunctionType, GeneratorType
 
@@ -138,6 +139,19 @@ FAILING = rows(
     "shares = (x for x in map(share, xs) if x)\nreturn list(map(lambda y: y, shares))",
     default_read_inside_an_inlined_try="def share(x, by=k + 1): return by // x\ndef guarded(x):\n"
     "    try: return share(x)\n    except KeyError: return k\nreturn guarded(0)",
+    finally_ends_with_a_loop="try: xs[9]\nfinally:\n    any(x for x in xs)\n    while max(x for x in xs) > 9:\n"
+    "        if k: break\n    else:\n        print(k)",
+    caught_inside_an_except_as="def share(x):\n    try: return k // x\n    except ZeroDivisionError as first:\n"
+    "        try: return k % x\n        except ZeroDivisionError as e: return e\nany(x for x in xs)\nraise share(0)",
+    handler_names_no_error="def share(x): return k // x\ntry: share(0)\nexcept (ZeroDivisionError, int): pass",
+    handler_drops_its_own_entry="def share(x): return k // x\ndef api(x):\n    try: return share(x)\n"
+    "    except ZeroDivisionError as e:\n        e.__traceback__ = e.__traceback__.tb_next\n        raise\napi(0)",
+    coroutine_raises_generator_exit="async def main():\n    async def stop(): raise GeneratorExit(k)\n"
+    "    any(x for x in xs)\n    await stop()\ndrive(main())",
+    stop_iteration_that_ended_a_map="def stop(x):\n    try: raise kept\n    finally: pass\n"
+    "kept = StopIteration()\nlist(map(stop, xs))\nraise kept",
+    filter_in_a_variable_of_a_copied_loop="for share in shares(xs[:2], k):\n    kept = filter(lambda x: x, xs)\n"
+    "    k // (share - 2)\n    list(kept)",
     sorted_over_lines="return sorted(\n    x or None\n    for x in xs\n)",
     join_over_lines="return ', '.join(\n    x * k\n    for x in xs\n)",
     generator_over_lines="return max(\n    k // x\n    for x in xs\n    if x < 5\n)",
@@ -200,3 +214,20 @@ def test_a_stand_in_has_the_arguments_of_its_call(body):
 
     want, got = described(body, arguments)
     assert got == want
+
+
+@pytest.mark.parametrize("work", rows(function="get('x')", generator="any(get(key) for key in 'x')"))
+def test_an_error_needs_no_more_depth_than_in_plain_python(work):
+    source = f"""
+def lookup(table):
+    def get(key): return table[key]
+    try: return {work}
+    except KeyError as error: return "default"
+def down(n): return down(n - 1) if n else lookup({{}})
+def fits(n):
+    try: return down(n)
+    except RecursionError: return False
+print(*[n for n in range({sys.getrecursionlimit()}) if not fits(n)][:1])
+"""
+    want, got = (int(run(code)[0]) for code in both_ways(source))
+    assert got >= want

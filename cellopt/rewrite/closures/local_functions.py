@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable
+from functools import partial
 
 from cellopt import limits
 from cellopt.analysis.captures import definition, in_loop_since, is_bound, is_cold
@@ -71,9 +72,10 @@ def define(cx: Cursor, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Assign
     if not isinstance(closure, LocalFunction) or getattr(node, "value", node) is None:
         return isinstance(closure, LocalFunction)
     assert isinstance(closure.scope.node, Function)
-    header: dict[ast.AST, ast.expr] = {
-        part: _evaluated(cx, part, cx.kept_temp) for part in making.header(cx, closure.scope.node)
-    }
+    parts = making.header(cx, closure.scope.node)
+    if cx.loops and parts[1:]:  # the last turn's function keeps its defaults until all the new ones are there
+        cx = cx.but(substitutes=cx.substitutes | {part: cx.spill(expr(cx, part)) for part in parts})
+    header: dict[ast.AST, ast.expr] = {part: _evaluated(cx, part, partial(_kept, cx, closure, part)) for part in parts}
     cx.emit(closure.define(cx, header))
     if cx.handled:
         cx.emit(ast.Pass(**cx.at(node)))  # a `finally` block leaves its frame at the line of its last statement
@@ -82,6 +84,12 @@ def define(cx: Cursor, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Assign
     elif not cx.job.enabled("dead"):
         closure.make(unobservably(cx).but(may_rewrite=False, is_fallback=True), cx.temp("unused"))
     return True
+
+
+def _kept(cx: Cursor, closure: LocalFunction, part: ast.expr, hint: str) -> Local:
+    """Copies of a loop's body share it, so that each turn releases the value of the turn before."""
+    earlier = cx.job.atoms.get(closure.home.substitutes.get(part, part))
+    return earlier if isinstance(earlier, Local) else cx.kept_temp(hint)
 
 
 def _evaluated(cx: Cursor, part: ast.expr, temp: Callable[[str], Local]) -> ast.expr:

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from functools import reduce
 from typing import Any
 
+from cellopt.runtime.helpers import drop_entry
+
 
 def _intrinsic(*operands: Any) -> Any:
     """Replaced where it is called."""
@@ -254,6 +256,7 @@ def map_(function: Any, items: Any, /) -> Iterator[Any]:
         try:
             value = function(item)
         except StopIteration:
+            drop_entry()  # C code would have caught it
             return
         release(item)
         yield value
@@ -268,6 +271,7 @@ def filter_(function: Any, items: Any, /) -> Iterator[Any]:
                 release(item)
                 continue
         except StopIteration:
+            drop_entry()  # C code would have caught it
             return
         yield item
         release(item)
@@ -281,6 +285,7 @@ def takewhile_(function: Any, items: Any, /) -> Iterator[Any]:
                 release(item)
                 return
         except StopIteration:
+            drop_entry()  # C code would have caught it
             return
         yield item
         release(item)

@@ -105,6 +105,9 @@ def define(cx: Cursor, node: ast.Assign | ast.AnnAssign) -> bool:
     deferred = cx.binding(node.targets[0] if isinstance(node, ast.Assign) else node.target)
     if not isinstance(deferred, Deferred) or not node.value:
         return isinstance(deferred, Deferred)
+    if deferred.can_remake:  # each copy would have temporaries of its own, but there is only one variable
+        cx.job.materialize(node.value, "it is kept in a variable, in the body of a loop that is copied")
+        return True
     stream, at = stream_of(cx, node.value), cx.at(node)
     if not stream or not stream.can_remake:
         cx.job.materialize(node.value, cx.job.reasons.get(node.value, "it is kept in a variable"))
