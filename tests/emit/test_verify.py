@@ -8,10 +8,11 @@ import pytest
 
 from cellopt import versions
 from cellopt.emit.instructions import NOWHERE, Instruction, decode, encode
-from cellopt.emit.verify import faults, nested_faults
+from cellopt.emit.verify import faults
 from cellopt.emit.verify.regions import GAP
 from tests.emit.assembly import LOOP_DEPTH, VERSION, assembled, is_available
 from tests.emit.mending import mended
+from tests.emit.nested import nested_faults
 from tests.emit.samples import FILES, function, library_code
 
 END = "LOAD_CONST None; RETURN_VALUE"
