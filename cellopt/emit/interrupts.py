@@ -30,6 +30,9 @@ def cover_backward_jumps(listing: Listing) -> None:
     """
     _separate_tests(listing)
     jumps = backward_jumps(listing)
+    for step in jumps:
+        if step.target and step.target.name == "JUMP_BACKWARD":  # from a handler to the end of its loop's body
+            step.target = step.target.target
     # Where the target decides, all the jumps to it have to agree.
     heads = {step.target for step in jumps if not _leaves_region(step)}
     for step in jumps:
