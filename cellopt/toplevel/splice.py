@@ -39,12 +39,12 @@ def spliced(host: CodeType, pieces: Mapping[str, Piece], hot_lines: Container[in
         **encode(steps, host.co_firstlineno),
     )
     # CPython's own exception tables have gaps, and what is taken over from it keeps them.
-    if (found := faults(code, host)) and _kinds(found) - _kinds(faults(host, host)):
+    if (found := faults(code, host)) and kinds_of(found) - kinds_of(faults(host, host)):
         raise UnsafeCode(f"{host.co_qualname}: {'; '.join(found)}")
     return code
 
 
-def _kinds(found: list[str]) -> Counter[str]:
+def kinds_of(found: list[str]) -> Counter[str]:
     return Counter(re.sub(r"\d+", "", fault) for fault in found)
 
 

@@ -4,6 +4,7 @@ from types import CodeType
 
 from cellopt.analysis.module import nested_code
 from cellopt.emit.verify import faults
+from cellopt.toplevel.splice import kinds_of
 
 
 def nested_faults(code, plain):
@@ -14,12 +15,13 @@ def nested_faults(code, plain):
     originals = nested_code(plain)
     unedited = set(map(_edited_parts, originals))
     by_place = {(each.co_qualname, each.co_firstlineno): each for each in originals}
-    return [
-        f"{each.co_qualname}, line {each.co_firstlineno}: {fault}"
-        for each in nested_code(code)
-        if _edited_parts(each) not in unedited
-        for fault in faults(each, by_place.get((each.co_qualname, each.co_firstlineno)))
-    ]
+    found = []
+    for each in nested_code(code):
+        original = by_place.get((each.co_qualname, each.co_firstlineno))
+        if _edited_parts(each) not in unedited and (own := faults(each, original)):
+            if not original or kinds_of(own) - kinds_of(faults(original, original)):
+                found += [f"{each.co_qualname}, line {each.co_firstlineno}: {fault}" for fault in own]
+    return found
 
 
 def _edited_parts(code):

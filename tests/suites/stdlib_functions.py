@@ -13,11 +13,10 @@ from collections import Counter
 from importlib.util import find_spec
 from pathlib import Path
 
-from cellopt.analysis.module import Module, nested_code
+from cellopt.analysis.module import nested_code
 from cellopt.emit.verify import faults
 from cellopt.options import Options
 from cellopt.pipeline import optimize
-from cellopt.signatures.stage import resign
 from tests.emit.mending import mended
 from tests.emit.nested import nested_faults
 
@@ -44,8 +43,6 @@ def check(path, options, totals):
     totals["rewrites"] += sum(decision.applied for decision in result.decisions)
     for failure in result.failures:
         yield f"{failure.function}, line {failure.line}: {failure.error}"
-    if options.rewrite_signatures:  # CPython has compiled the new signatures, and left its own gaps there too
-        plain = resign(Module(source, plain), -1)[0].code
     yield from nested_faults(marshal.loads(marshal.dumps(result.code)), plain)
 
 
