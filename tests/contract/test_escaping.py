@@ -31,6 +31,8 @@ def program(body):
         another_function="def inner(): return k\ndef get(): return inner()\nreturn get",
         made_by_inlined_code="def make(rate): return lambda: rate * k\nreturn make(3)",
         made_in_a_generator="return next((lambda: x * k) for x in xs)",
+        argument_that_inlining_drops="return lambda: (lambda unread: 1)(k)",
+        in_a_variable_that_is_no_longer_read="get = lambda: (lambda unread: 1)(k)\nreturn [get][0]",
         only_passed_on="rate = 3\nreturn lambda: (lambda: rate)()",
         with_defaults="rate = 3\ndef get(a=1, *, b=k): return a + b + rate\nreturn get",
     ),

@@ -101,8 +101,11 @@ def make_lambda(cx: Cursor, scope: Scope) -> ast.expr:
     inner.may_rewrite &= cx.can_emit_statements
     at, body = cx.at(scope.node), units.function_body(inner)
     statements = [statement for statement in body if not isinstance(statement, ast.Nonlocal | ast.Global)]
-    if len(statements) == 1 and isinstance(statements[0], ast.Return) and statements[0].value:
-        return escaping.lambda_made_once(cx, inner, ast.Lambda(written, statements[0].value, **at))
+    if len(statements) == 1 and isinstance(statements[0], ast.Return) and (value := statements[0].value):
+        # Only a `def` can keep the cell of a variable that it no longer reads.
+        cells = {name for statement in body if isinstance(statement, ast.Nonlocal) for name in statement.names}
+        if not inner.may_rewrite or cells <= {part.id for part in ast.walk(value) if isinstance(part, ast.Name)}:
+            return escaping.lambda_made_once(cx, inner, ast.Lambda(written, value, **at))
     local = cx.operand("lambda")
     local.is_filled = True
     made = escaping.made_once(cx, inner, units.function(local.name, written, body, inner))
