@@ -58,8 +58,13 @@ def with_added_instructions(code):
 def handler_depths(code):
     """Of the handlers that use what is under the error on the stack, unlike a landing pad. Few errors reach each."""
     depths = {entry.target: entry.depth for entry in dis.Bytecode(code).exception_entries}
-    starts = (step for step in dis.get_instructions(code) if step.offset in depths)
-    return [depths[step.offset] for step in starts if step.opname in HANDLER_STARTS]
+    found, depth = [], None
+    for step in dis.get_instructions(code):
+        depth = depths.get(step.offset, depth)
+        if step.opname != "EXTENDED_ARG":
+            found += [depth] * (depth is not None and step.opname in HANDLER_STARTS)
+            depth = None
+    return found
 
 
 def has_damaged_lines(code):
