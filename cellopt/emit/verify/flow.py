@@ -121,7 +121,7 @@ class Flow:
                     value = slots >> step.shift & SLOT_FACTS
                     if not value & OBJECT:
                         slots = self.check_bound(unit, step, entry, stack, slots)
-                        value |= facts.BOUND | facts.STANDS_FOR_ITERATOR
+                        value = slots >> step.shift & SLOT_FACTS | facts.STANDS_FOR_ITERATOR
                     stack.append(value | step.lender)
                 elif action == CONSTANT:
                     stack.append(CONSTANTS.get(type(constants[step.argument]), ANY_OBJECT))
@@ -158,8 +158,11 @@ class Flow:
         if step.name in ("LOAD_FAST", "LOAD_FAST_BORROW") and not LOAD_FAST_IS_CHECKED:
             raise self.fault(unit, f"reads `{self.listing.slot_names[step.slot]}` unchecked, which may be empty")
         if entry:
-            self.unwind(unit, entry, stack, slots)
-        return slots | facts.BOUND << step.shift
+            self.unwind(
+                unit, entry, stack, slots
+            )  # A flag may keep this load from the path on which the slot is empty, or has another temporary's cell.
+        is_cell = slots >> step.shift & facts.CELL
+        return slots | (facts.BOUND if is_cell else facts.ANY_OBJECT) << step.shift
 
     def store(self, unit: int, step: Step, entry: Entry | None, stack: list[int], slots: int) -> int:
         """The slots after an instruction that changes one."""
