@@ -32,6 +32,10 @@ class Tree:
     def __init__(self, items):
         self.items = items
 
+    def walk(self):
+        for item in self.items:
+            yield item
+
     def visit(self, block):
         for item in self.items:
             block(item)
@@ -152,6 +156,8 @@ FAILING = rows(
     "kept = StopIteration()\nlist(map(stop, xs))\nraise kept",
     filter_in_a_variable_of_a_copied_loop="for share in shares(xs[:2], k):\n    kept = filter(lambda x: x, xs)\n"
     "    k // (share - 2)\n    list(kept)",
+    patched_method_over_lines="Tree.walk = lambda self: 0\nfor x in Tree(\n    xs\n).walk(\n): pass",
+    looked_up_method_over_lines="for x in (xs\n    .index(max(x for x in xs))): pass",
     sorted_over_lines="return sorted(\n    x or None\n    for x in xs\n)",
     join_over_lines="return ', '.join(\n    x * k\n    for x in xs\n)",
     generator_over_lines="return max(\n    k // x\n    for x in xs\n    if x < 5\n)",

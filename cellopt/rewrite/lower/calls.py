@@ -60,4 +60,5 @@ def written_call(cx: Cursor, node: ast.Call) -> ast.expr:
     if type(pair := values[0]) is Marker and pair.kind is Kind.PAIR:
         # It may have been made under another tag, and the compiler moves a method call whose name is on another line.
         values[0] = nodes.marker(pair.value, pair.kind, at, pair.data)
-    return ast.Call(values[0], values[1 : len(node.args) + 1], words, **at)
+    made = ast.Call(values[0], values[1 : len(node.args) + 1], words, **at)
+    return made if at == cx.at(node) else cx.opaque(made, cx.at(node))  # what uses the result blames all of it
