@@ -4,7 +4,7 @@ from _weakref import ref
 from sys import _getframe, exception, hexversion
 
 from cellopt.runtime.originals import TYPE, original
-from cellopt.runtime.unwinding import Cell, get_traceback, set_traceback
+from cellopt.runtime.unwinding import Cell, get_traceback, with_traceback
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def delegate(iterable: "Any") -> "Iterator[Any]":
 def drop_entry() -> None:
     """The error that is being handled loses its newest entry, which is for a frame that plain Python does not have."""
     if newest := get_traceback(exception()):
-        set_traceback(exception(), newest.tb_next)
+        with_traceback(exception(), newest.tb_next)
 
 
 def remade(recipe: "Any", namespace: "Any" = None) -> "Iterator[Any]":

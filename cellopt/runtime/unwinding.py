@@ -49,10 +49,12 @@ def _traceback_type() -> "Any":
 
 STAND_IN, Function, Traceback = _stand_in(None).__code__, TYPE(_stand_in), _traceback_type()
 COPY_FREE_VARS, Cell = STAND_IN.co_code[0], TYPE(_stand_in(None).__closure__[0])
-_traceback = BUILTINS["BaseException"].__dict__["__traceback__"]  # a subclass may override the attribute
-get_traceback, set_traceback = _traceback.__get__, _traceback.__set__
+# A subclass may override these.
+get_traceback = BUILTINS["BaseException"].__dict__["__traceback__"].__get__
+with_traceback = BUILTINS["BaseException"].with_traceback
 CHANGED_BY_GENERATORS = BUILTINS["StopIteration"], BUILTINS["GeneratorExit"]
-_links: "dict[int, Any]" = {}  # by the address of the route plus the offset of the failure
+# By route and place of failure. One for the real frame is also under a key that is quicker to make, but not unique.
+_links: "dict[object, Any]" = {}
 
 
 def unwind(state: "tuple[Any, ...]") -> "BaseException":
@@ -68,11 +70,10 @@ def unwind(state: "tuple[Any, ...]") -> "BaseException":
         error = state[0]
         newest = get_traceback(error)
         link = newest and _links.get(id(route) + newest.tb_lasti)
-        traceback = link and link(state, route, newest, _getframe(1)) or _new_traceback(state, newest, _getframe(1))
+        traceback = link and link(state, route, newest, newest.tb_frame) or _new_traceback(state, newest, _getframe(1))
         if route[0] and issubclass(TYPE(error), CHANGED_BY_GENERATORS):
             return _through_generators(error, traceback, route)
-        set_traceback(error, traceback)
-        return error
+        return with_traceback(error, traceback)
     except RecursionError:  # the inlined call would have had this one frame, so any further call may fail
         for base in state[0].__class__.__mro__ if state[-1][0] else ():
             if base is StopIteration:
@@ -106,7 +107,7 @@ def _after_failure(state: "tuple[Any, ...]", other: "BaseException") -> "BaseExc
         while theirs and theirs.tb_frame.f_builtins is BUILTINS:  # this module's frames
             theirs = theirs.tb_next
         place = Traceback(theirs, failed.tb_frame, failed.tb_lasti, 0) if failed else theirs
-        set_traceback(other, _new_traceback(state, place, _getframe(2)))
+        with_traceback(other, _new_traceback(state, place, _getframe(2)))
     except Exception:  # it fails again, so that was no signal
         return without_entries(state)
     other.__context__ = state[0]
@@ -135,9 +136,13 @@ def _new_traceback(state: "tuple[Any, ...]", newest: "Any", frame: "Any") -> "An
         for entry in outer[::-1]:
             entry.tb_next, newest = newest, entry
         return newest
-    if len(_links) >= MOST_LINKS:
-        _links.clear()
-    link = _links[id(route) + newest.tb_lasti] = _compile_link(newest, frame.f_code, route)
+    key = id(route), id(frame.f_code), id(newest.tb_frame.f_code), newest.tb_lasti
+    if not (link := _links.get(key)):
+        if len(_links) >= MOST_LINKS:
+            _links.clear()
+        link = _links[key] = _compile_link(newest, frame.f_code, route)
+    if newest.tb_frame is frame and newest.tb_lasti:
+        _links[id(route) + newest.tb_lasti] = link
     return link(state, route, newest, frame)
 
 
@@ -154,11 +159,11 @@ def _compile_link(newest: "Any", owner: "CodeType", route: "Route") -> "Any":
     _, calls, is_caught_inside, _ = route
     failed = newest.tb_frame.f_code
     position = list(failed.co_positions())[newest.tb_lasti // 2]
-    names: dict[str, Any] = {"Cell": Cell, "Function": Function, "Traceback": Traceback, "ROUTE": route, "CODE": failed}
-    elsewhere = "newest.tb_frame is not frame or frame" if failed is owner else "newest.tb_frame"
+    names: dict[str, Any] = {"Cell": Cell, "Function": Function, "Traceback": Traceback}
+    names.update(ROUTE=route, OWNER=owner, FAILED=failed)  # they must stay alive, since keys hold their addresses
     lines = [
         "def link(state, route, newest, frame):",
-        f"if route is not ROUTE or {elsewhere}.f_code is not CODE: return None",
+        "if route is not ROUTE or frame.f_code is not OWNER: return None",
         "below = newest.tb_next",
     ]
     start = 1
@@ -214,8 +219,7 @@ def _through_generators(error: "BaseException", traceback: "Any", route: "Route"
         if entry and not (is_closing and kind == "coroutine"):  # closing raises anew in each coroutine
             entry.tb_next, traceback = traceback, entry
         if kind and issubclass(TYPE(error), StopIteration):
-            set_traceback(error, traceback)
+            with_traceback(error, traceback)
             cause, error, traceback = error, RuntimeError(kind + " raised StopIteration"), None
             error.__cause__ = error.__context__ = cause
-    set_traceback(error, traceback)
-    return error
+    return with_traceback(error, traceback)
