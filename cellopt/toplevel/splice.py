@@ -80,8 +80,9 @@ class _Splicer:
         done: list[Instruction] = []
         for step in self._adopted(steps, self.host):
             done.append(step)
-            if step in placeholders:  # the compiler copies `finally` blocks, so a piece may come more than once
-                done += self._inlined(placeholders[step], step, depths[step])
+            # The compiler copies `finally` blocks, so a piece may come more than once, and where it can never run.
+            if step in placeholders:
+                done += self._inlined(placeholders[step], step, depths.get(step, 0))
         return [*self.prologue.values(), *done]
 
     def _adopted(self, steps: list[Instruction], code: CodeType) -> list[Instruction]:

@@ -106,6 +106,18 @@ def test_declines(source, reason):
             finally:
                 for row in rows: print(all(1 / cell for cell in row))
         """,
+        in_a_copy_of_finally_that_never_runs="""
+            found = []
+            for row in rows:
+                try:
+                    try:
+                        if 4: break
+                    finally:
+                        try: found.extend(cell for cell in row)
+                        finally: print(found)
+                finally:
+                    import math
+        """,
         uncaught="for row in rows: print(all(1 / cell for cell in row))",
         missing_global="for row in rows: print(any(cell > limit for cell in row))",
         global_named_like_item="cell = 'kept'\nfor row in rows: print(any(cell for cell in row), cell)",
