@@ -2,6 +2,7 @@
 
 import gc
 import types
+from traceback import walk_tb
 from typing import NamedTuple
 
 from tests.generated.frames import callers
@@ -35,7 +36,8 @@ def sweep(world):
 
 def drop_tracebacks(namespace):
     def is_of_this_run(entry):
-        return entry and any(frame.f_globals is namespace for frame in callers(entry.tb_frame))
+        """A finished generator's frame has no caller, so the newest entry may not tell."""
+        return any(frame.f_globals is namespace for last, _ in walk_tb(entry) for frame in callers(last))
 
     for each in gc.get_objects():
         if issubclass(type(each), BaseException) and is_of_this_run(each.__traceback__):
