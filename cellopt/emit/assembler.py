@@ -34,6 +34,8 @@ def assemble(listing: Listing, markers: dict[str, Marker], first_line: int) -> d
     routes.claim_reraises()
     states = flow.trace(listing, routes.unwind)
     listing.steps = [step for step in listing.steps if step in states]
+    if listing.unit and listing.unit.scope.may_keep_errors:
+        releases.release_before_returns(listing, states, routes.released[None])
     listing.stack_size = max(listing.stack_size, max(state.depth for state in states.values()) + 1)
     slots = Slots(listing, states)
     written = {step: step.handler for step in listing.steps}

@@ -6,7 +6,7 @@ its last load, and a release goes if it has nothing to do.
 
 from cellopt.emit.flow import State
 from cellopt.emit.instructions import ENDS_FLOW, JUMPS, OPCODES, Instruction
-from cellopt.emit.listing import CHECKED_LOAD, LOADS, MOVE, RELEASE, Listing, mask
+from cellopt.emit.listing import CHECKED_LOAD, LOADS, MOVE, RELEASE, Listing, mask, members
 
 # No code of the program runs in these, except finalizers, among which the order may differ.
 SILENT = frozenset(
@@ -70,6 +70,19 @@ def drop_repeated_releases(listing: Listing, frame_may_outlive: bool) -> None:
         elif name not in SILENT and name != "NOP":
             doomed = 0
         doomed_at[step] = doomed
+
+
+def release_before_returns(listing: Listing, states: dict[Instruction, State], temporaries: int) -> None:
+    """An error that the function has caught and kept holds its frame, which a crash report may show much later."""
+    steps: list[Instruction] = []
+    for step in listing.steps:
+        state = states[step]
+        for slot in members(state.possible & temporaries) if step.name in RETURNS else ():
+            release, step = step, Instruction(step.name, step.argument, step.position, step.handler)
+            release.name, release.argument, states[step] = RELEASE, slot, state  # jumps may lead to it
+            steps.append(release)
+        steps.append(step)
+    listing.steps = steps
 
 
 def expand(listing: Listing, states: dict[Instruction, State]) -> None:

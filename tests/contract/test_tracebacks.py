@@ -158,6 +158,8 @@ FAILING = rows(
     "    k // (share - 2)\n    list(kept)",
     patched_method_over_lines="Tree.walk = lambda self: 0\nfor x in Tree(\n    xs\n).walk(\n): pass",
     looked_up_method_over_lines="for x in (xs\n    .index(max(x for x in xs))): pass",
+    frame_that_kept_its_error_and_returned="def kept(k):\n    def share(x, by=[k]): return by[0] // x\n"
+    "    try: list(map(share, xs))\n    except ZeroDivisionError as e: return e\nraise outside.look(kept)(k)",
     sorted_over_lines="return sorted(\n    x or None\n    for x in xs\n)",
     join_over_lines="return ', '.join(\n    x * k\n    for x in xs\n)",
     generator_over_lines="return max(\n    k // x\n    for x in xs\n    if x < 5\n)",
