@@ -321,7 +321,7 @@ class Calls:
             return "closing it would reach its handlers and its caller's as one exception"
         if scope.is_async and "GeneratorExit" in scope.globals:
             return "a GeneratorExit of its own would pass for the one that closes it"
-        if changed := assigned_after_catching(scope):
+        if scope.size <= limits.INLINED_NODES and (changed := assigned_after_catching(scope)):  # else it is too big
             return f"the traceback of an error that it catches would not show a later assignment to `{changed.name}`"
         merged = scope.sharing_its_frame()
         if reason := next((inner.needs_frame for inner in merged if inner.needs_frame), ""):

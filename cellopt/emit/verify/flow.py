@@ -158,9 +158,8 @@ class Flow:
         if step.name in ("LOAD_FAST", "LOAD_FAST_BORROW") and not LOAD_FAST_IS_CHECKED:
             raise self.fault(unit, f"reads `{self.listing.slot_names[step.slot]}` unchecked, which may be empty")
         if entry:
-            self.unwind(
-                unit, entry, stack, slots
-            )  # A flag may keep this load from the path on which the slot is empty, or has another temporary's cell.
+            self.unwind(unit, entry, stack, slots)
+        # A flag may keep this load from the path on which the slot is empty, or has another temporary's cell.
         is_cell = slots >> step.shift & facts.CELL
         return slots | (facts.BOUND if is_cell else facts.ANY_OBJECT) << step.shift
 
