@@ -106,18 +106,6 @@ def test_declines(source, reason):
             finally:
                 for row in rows: print(all(1 / cell for cell in row))
         """,
-        in_a_copy_of_finally_that_never_runs="""
-            found = []
-            for row in rows:
-                try:
-                    try:
-                        if 4: break
-                    finally:
-                        try: found.extend(cell for cell in row)
-                        finally: print(found)
-                finally:
-                    import math
-        """,
         uncaught="for row in rows: print(all(1 / cell for cell in row))",
         missing_global="for row in rows: print(any(cell > limit for cell in row))",
         global_named_like_item="cell = 'kept'\nfor row in rows: print(any(cell for cell in row), cell)",
@@ -173,6 +161,22 @@ def test_guards_expect_the_code_that_the_module_gives_its_functions():
     finally:
         sys.setprofile(None)
     assert calls == ["<module>"]
+
+
+def test_a_statement_in_a_copy_of_finally_that_never_runs():
+    source = """
+        found, rows = [], [[1], [2]] * 200
+        for row in rows:
+            try:
+                try:
+                    if 4: break
+                finally:
+                    try: found.extend(cell for cell in row)
+                    finally: print(found)
+            finally:
+                import math
+    """
+    fires(source, "fuse" if sys.version_info >= (3, 12) else "toplevel")
 
 
 def test_only_hot_loops_look_names_up_as_globals():
