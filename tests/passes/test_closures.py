@@ -67,6 +67,11 @@ def test_owner_has_no_cells(body):
     assert not cells_made_on_entry(namespace(program(body))["f"])
 
 
+def test_an_error_passes_a_map_in_a_variable_whose_lambda_has_no_cells():
+    body = "n = 2\nitems = map(lambda x: x * n, xs)\nreturn max(x for x in xs), list(items), n // 0"
+    fires(program(body), "fuse", rewrite_signatures=True)
+
+
 def test_constants_take_the_place_of_cells_on_request():
     source = program("n = -1, 'a'\nreturn [lambda: n][0]()")
     fires(source, "constants", rewrite_signatures=True)

@@ -63,6 +63,8 @@ class Adapter(Stream):
         if type(function) is not LocalFunction or function.variable or function.home.substitutes or not items:
             return None
         captured = [self.home.lookup(variable) for variable in sorted(function.scope.free, key=lambda each: each.name)]
+        if captured and self.home.job.rewrites_signatures:  # the lambda may not have them in cells
+            return None
         values = [binding for binding in captured if isinstance(binding, Local)]
         code = Literal(ExpectedCode(self.home.job.units[function.scope]))  # the fallback's
         return Display(tuple, [Literal(self.known.name), code, items, *values]) if values == captured else None
