@@ -19,7 +19,7 @@ class Mention(NamedTuple):
 def resolve(root: Scope, mentions: list[Mention]) -> None:
     facts = root.facts
     for name, node, scope, stores, pins, deletes in mentions:
-        variable = scope.variables.get(name) or _outer_variable(name, scope)
+        variable = scope.variables.get(name) or _outer_variable(name, scope, is_certain=node is not None)
         if node and not stores:
             facts.user[node] = scope
         if variable is None:
@@ -50,7 +50,7 @@ def resolve(root: Scope, mentions: list[Mention]) -> None:
         scope.parent.has_private_names |= scope.has_private_names
 
 
-def _outer_variable(name: str, user: Scope) -> Variable | None:
+def _outer_variable(name: str, user: Scope, is_certain: bool) -> Variable | None:
     between = []
     scope: Scope | None = user
     while scope and name not in scope.variables:
@@ -64,7 +64,7 @@ def _outer_variable(name: str, user: Scope) -> Variable | None:
     if variable not in between[-1].free:
         variable.capturers.append(between[-1])
     for inner in between:
-        inner.free[variable] = None
+        inner.free[variable] = is_certain or inner.free.get(variable, False)
     return variable
 
 

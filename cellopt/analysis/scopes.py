@@ -92,7 +92,8 @@ class Scope:
             node, ast.ListComp | ast.SetComp | ast.DictComp
         )
         self.variables: dict[str, Variable] = {}
-        self.free: dict[Variable, None] = {}  # outer variables used here or further in
+        # Outer variables used here or further in. False if only code that is kept as written may mean them.
+        self.free: dict[Variable, bool] = {}
         self.globals: set[str] = set()  # global names used here or further in
         self.declared_global: set[str] = set()
         self.declared_nonlocal: set[str] = set()

@@ -33,6 +33,7 @@ def program(body):
         made_in_a_generator="return next((lambda: x * k) for x in xs)",
         argument_that_inlining_drops="return lambda: (lambda unread: 1)(k)",
         in_a_variable_that_is_no_longer_read="get = lambda: (lambda unread: 1)(k)\nreturn [get][0]",
+        import_that_inlining_drops="import math\ndef get():\n    def unused(): return math\n    return 1\nreturn get",
         only_passed_on="rate = 3\nreturn lambda: (lambda: rate)()",
         with_defaults="rate = 3\ndef get(a=1, *, b=k): return a + b + rate\nreturn get",
     ),

@@ -78,7 +78,10 @@ def _declarations(cx: Cursor) -> list[ast.stmt]:
         binding.name
         for variable, binding in cx.activation.outer.bindings.items()
         if isinstance(binding, Local) and binding.unit is not cx.unit
-        if binding.is_filled or variable.name in cx.scope.declared_nonlocal or not variable.pinned
+        if binding.is_filled
+        or variable.name in cx.scope.declared_nonlocal
+        or cx.scope.free.get(variable)
+        or not variable.pinned
     ]
     declared: list[ast.stmt] = [ast.Global(sorted(cx.unit.globals), **at)] if cx.unit.globals else []
     return declared + ([ast.Nonlocal(captured, **at)] if captured else [])
