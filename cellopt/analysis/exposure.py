@@ -41,9 +41,11 @@ class Exposure:
     def is_looked_up(self, variable: Variable) -> bool:
         """Once its scope is inlined, it must still be in the frame, under its written name."""
         if variable not in self._looked_up:
-            is_inlined_with_unseen_calls = isinstance(variable.scope.node, ast.expr)
-            self._looked_up[variable] = is_inlined_with_unseen_calls and bool(
-                self.looking_calls(variable.scope) or self._looking_capturers(variable)
+            scope = variable.scope
+            # Without a frame of its own, a comprehension has its variables in the one that inlined code shows.
+            callers = [scope] if scope.has_frame else scope.own_expressions()
+            self._looked_up[variable] = isinstance(scope.node, ast.expr) and bool(
+                any(map(self.looking_calls, callers)) or self._looking_capturers(variable)
             )
         return self._looked_up[variable]
 

@@ -8,7 +8,6 @@ import ast
 import re
 from typing import Any
 
-from cellopt.analysis.captures import definition
 from cellopt.analysis.scopes import Function, Scope, Variable
 from cellopt.emit.flow import State
 from cellopt.emit.instructions import Instruction
@@ -56,8 +55,10 @@ class Slots:
 
         Nothing is known of a variable of the code around the analysed function, so it may hold a function too.
         """
-        is_function = isinstance(definition(variable), Function) or any(
-            isinstance(store, ast.FunctionDef | ast.AsyncFunctionDef) for store in variable.stores
+        parents = variable.scope.facts.parent
+        is_function = any(
+            isinstance(store, Function) or isinstance(getattr(parents.get(store), "value", None), ast.Lambda)
+            for store in (*variable.stores, *variable.inner_stores)
         )
         return is_function or variable.is_foreign or self.job.module.hides(variable.name)
 

@@ -37,3 +37,7 @@ def globals_read_by(function):
 
 def caller_names(*_):
     return list(sys._getframe(1).f_locals)
+
+
+def value_or(name, default):
+    return sys._getframe(1).f_locals.get(name, default)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from cellopt import versions
 from tests.contract import outside
 from tests.contract.running import assert_rewritten, both_ways, program, run
 from tests.oracle import assert_same
@@ -134,6 +135,8 @@ def test_a_function_that_has_to_exist_is_inlined_and_can_be_patched(body):
         "for y in scaled(xs[:]): print(outside.has('items'))",
         metaclass_of_a_global_class="global Model\ndef add(x): return x + k\nadd(1)\n"
         "class Model(metaclass=outside.caller_names): pass\nreturn 'add' in Model",
+        lambda_that_a_class_mentions="rule = lambda: k\nclass Local: get = rule\n"
+        "return list(outside.has('rule') for x in xs)",
         owner_hides_a_global="rate = 'own'\nreturn list(outside.lookup('rate') for x in xs), rate",
         owner_hides_a_builtin="abs = 'own'\nreturn list(outside.lookup('abs') for x in xs), abs",
         owners_function_hides_a_global="def rate(): return k\nreturn list(outside.lookup('rate') for x in xs), rate()",
@@ -143,6 +146,12 @@ def test_a_function_that_has_to_exist_is_inlined_and_can_be_patched(body):
 )
 def test_names_that_clash_or_hide_mean_what_they_did(body):
     assert_rewritten(assert_same(program("any(z for z in xs)\n" + body, "rate = 'global'")))
+
+
+@pytest.mark.skipif(versions.COMPREHENSIONS_HAVE_FRAMES, reason="the comprehension does not share its owner's frame")
+def test_a_callee_of_inlined_code_never_finds_what_a_comprehension_hides():
+    body = "x = 'own'\nreturn [any(outside.value_or('x', item) != item for y in 'a') for x, item in zip(xs, xs)]"
+    assert_rewritten(assert_same(program("any(z for z in xs)\n" + body)))
 
 
 def test_after_a_star_import_any_name_may_hide():
