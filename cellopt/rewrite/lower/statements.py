@@ -6,7 +6,6 @@ from typing import Any
 
 from cellopt.analysis.handlers import dropped_types, swallows
 from cellopt.ir import nodes
-from cellopt.ir.jumps import COMPOUND
 from cellopt.ir.markers import Kind
 from cellopt.ir.nodes import Exit, Label, Labelled, Place
 from cellopt.rewrite.core.bindings import Loop, Region
@@ -252,8 +251,8 @@ def _try(cx: Cursor, node: ast.Try | ast.TryStar) -> None:
         suite(body, node.body)
     final, (*first, last) = in_region(cx, at), node.finalbody
     suite(final, first)
-    # A frame that an error leaves stands at the last line that ran here, which a rewrite of branches would move.
-    statement(final.but(may_rewrite=False) if isinstance(last, COMPOUND) and not cx.in_model else final, last)
+    # A frame that an error leaves stands at the last line that ran here. Among several, a rewrite could change that.
+    statement(final if last.end_lineno == last.lineno else final.but(may_rewrite=False), last)
     cx.emit(ast.Try(body.out, [], [], final.out, **at))
 
 
