@@ -160,7 +160,8 @@ FAILING = rows(
     looked_up_method_over_lines="for x in (xs\n    .index(max(x for x in xs))): pass",
     frame_that_kept_its_error_and_returned="def kept(k):\n    def share(x, by=[k]): return by[0] // x\n"
     "    try: list(map(share, xs))\n    except ZeroDivisionError as e: return e\nraise outside.look(kept)(k)",
-    finally_ends_with_a_long_assert="try: any(x for x in xs), xs[9]\nfinally:\n    assert (\n        max(x for x in xs)\n"
+    finally_ends_with_a_long_assert="try: any(x for x in xs), xs[9]\nfinally:\n"
+    "    assert (\n        max(x for x in xs)\n"
     "        or min(x for x in xs)\n    ), k",
     sorted_over_lines="return sorted(\n    x or None\n    for x in xs\n)",
     join_over_lines="return ', '.join(\n    x * k\n    for x in xs\n)",
