@@ -66,7 +66,9 @@ def main():
     names = arguments.names or NAMES
     suites = [from_sdist(name, downloads) if name in FROM_SDIST else from_wheel(name) for name in names]
     if arguments.rewrite_signatures:
-        suites = [suite._replace(options=(*suite.options, "--rewrite-signatures")) for suite in suites]
+        # sympy counts the parameters of the wrappers in that module, and would refuse to be imported.
+        options = "--rewrite-signatures", "--exclude=sympy.core.decorators"
+        suites = [suite._replace(options=(*suite.options, *options)) for suite in suites]
     return compare(suites, arguments)
 
 
