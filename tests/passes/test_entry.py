@@ -170,6 +170,13 @@ def test_wrapper(extra, parameters, expected):
     assert str(inspect.signature(namespace(source, rewrite_signatures=True)["target"])) == expected
 
 
+@pytest.mark.parametrize("step", rows(itself="wrapper.target = target", by_a_call="update_wrapper(wrapper, target)"))
+def test_a_function_whose_owner_may_give_it_attributes_is_not_shared(step):
+    source = f"from functools import *\ndef wrap(target):\n def wrapper(): pass\n {step}\n return wrapper"
+    wrap = namespace(source, rewrite_signatures=True)["wrap"]
+    assert wrap(min) is not wrap(max)
+
+
 def test_escaping_closures_lose_their_cells_only_on_request():
     source = "def adder(n): return lambda x: x + n\ndef constant():\n    def one(): return 1\n    return one"
     found, plain = namespace(source, rewrite_signatures=True), namespace(source)

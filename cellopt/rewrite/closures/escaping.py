@@ -43,6 +43,9 @@ def _can_share(cx: Cursor, inner: Cursor, made: Function) -> bool:
         or inner.scope.decorators
     ):
         return False
+    # A decorator that copies a name and a target onto its wrapper would overwrite those of every earlier one.
+    if (variable := cx.facts.variable.get(inner.scope.node)) and job.exposure.is_handed_out(variable):
+        return False
     evaluated = [*arguments.defaults, *arguments.kw_defaults]
     assert inner.activation.outer
     captures = any(not isinstance(binding, Const) for binding in inner.activation.outer.bindings.values())
