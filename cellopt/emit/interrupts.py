@@ -73,7 +73,8 @@ def close_gaps(listing: Listing) -> None:
     """From 3.14 the compiler adds instructions to a conditional jump after it has worked out the handlers."""
     steps = listing.steps
     for index, step in enumerate(steps):
-        if step.handler is None and (step.name == "NOT_TAKEN" or step.name.startswith("POP_JUMP_IF")):
+        # NOT_TAKEN can also have a stale handler, of an instruction that was there before.
+        if step.name == "NOT_TAKEN" or step.handler is None and step.name.startswith("POP_JUMP_IF"):
             step.handler = steps[index - 1].handler if _is_in_gap(steps, index) else None
 
 
