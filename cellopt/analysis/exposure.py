@@ -99,9 +99,9 @@ class Exposure:
 
     def is_handed_out(self, variable: Variable) -> bool:
         """Its owner stores the local function, takes an attribute of it or passes it to unseen code, and goes on."""
-        scope, parent = variable.scope, variable.scope.facts.parent
+        scope = variable.scope
         for load in variable.loads:
-            call = parent[parent[load]] if isinstance(parent[load], ast.keyword) else parent[load]
+            call = scope.facts.use_of(load)
             if not isinstance(call, ast.Call | ast.Return):
                 return True
             if isinstance(call, ast.Call) and call.func is not load and not self.calls.is_seen(call, scope):
@@ -110,8 +110,7 @@ class Exposure:
 
     def may_be_handed_out(self, function: Scope) -> bool:
         """Its owner may pass the lambda to unseen code: at once, or by way of a variable or a collection."""
-        owner, parent = function.parent, function.facts.parent
-        use = parent[parent[function.node]] if isinstance(parent[function.node], ast.keyword) else parent[function.node]
+        owner, use = function.parent, function.facts.use_of(function.node)
         assert owner
         if isinstance(use, ast.Return) or isinstance(use, ast.Call) and use.func is function.node:
             return False

@@ -78,6 +78,11 @@ class Facts:
         self.declarations: list[ast.AST] = []
         self.is_model = False  # the function stands for a builtin, which has no frame
 
+    def use_of(self, node: ast.AST) -> ast.AST:
+        """What holds `node`. For the value of a keyword argument, that is the call."""
+        parent = self.parent[node]
+        return self.parent[parent] if isinstance(parent, ast.keyword) else parent
+
 
 class Scope:
     def __init__(self, node: ast.AST, parent: "Scope | None", facts: Facts, name: str) -> None:

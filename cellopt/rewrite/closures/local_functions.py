@@ -54,8 +54,7 @@ def _why_real(cx: Cursor, variable: Variable, scope: Scope) -> str:
         user = facts.user[load]
         if user.outside_comprehensions(variable.scope) is variable.scope and not is_bound(load, variable):
             return f"`{variable.name}` may be unbound on line {load.lineno}"
-        use = facts.parent[load]
-        use = facts.parent[use] if isinstance(use, ast.keyword) else use
+        use = facts.use_of(load)
         is_passed = isinstance(use, ast.Call) and (
             isinstance(use.func, ast.Name)
             or getattr(use.func, "attr", "") in TAKERS

@@ -134,9 +134,7 @@ def real_def(cx: Cursor, scope: Scope) -> object:
 
 
 def lambda_expression(cx: Cursor, node: ast.Lambda) -> ast.expr:
-    scope, call = cx.facts.scope[node], cx.facts.parent[node]
-    callee = getattr(cx.facts.parent[call] if isinstance(call, ast.keyword) else call, "func", None)
-    taker = _name_of(callee)
+    scope, taker = cx.facts.scope[node], _name_of(getattr(cx.facts.use_of(node), "func", None))
     reason = f"it is handed to `{taker}`, which is not inlined" if taker else "it is stored or returned, so it escapes"
     explain(cx, scope, "closure", "inline", reason)
     return make_lambda(cx, scope)
